@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The one exception that reaches the user."""
+
+from __future__ import annotations
+
+
+class OrphansError(Exception):
+    """A failure whose message is a whole sentence, fit to show without a traceback."""
+
+
+def shown(value: object) -> str:
+    """Quote user input for a message, cut to a length that stays readable."""
+    text = repr(value)
+    return text if len(text) <= 120 else text[:117] + "..."

@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Kinds of Kubernetes object, and the built-in ones that need no discovery."""
+
+from __future__ import annotations
+
+import typing as t
+from dataclasses import dataclass
+
+
+class Kind(t.NamedTuple):
+    """The API group is part of a kind: Knative's Service and Volcano's Job are not the built-in ones."""
+
+    name: str
+    group: str = ""
+
+    @classmethod
+    def of(cls, api_version: str, name: str) -> Kind:
+        return cls(name, api_version.rpartition("/")[0])
+
+    def __str__(self) -> str:
+        return self.name if self in BUILT_IN or not self.group else f"{self.name}.{self.group}"
+
+
+@dataclass(frozen=True)
+class Resource:
+    """How a cluster serves a kind. An empty version means that only discovery can tell."""
+
+    kind: Kind
+    version: str
+    plural: str
+    short_names: tuple[str, ...] = ()
+    namespaced: bool = True
+
+    @property
+    def api_version(self) -> str:
+        return f"{self.kind.group}/{self.version}" if self.kind.group else self.version
+
+    def answers_to(self, spelling: str) -> bool:
+        """Whether kubectl would take the spelling for this resource."""
+        name, _dot, qualifier = spelling.lower().partition(".")
+        group = self.kind.group
+        return name in (self.kind.name.lower(), self.plural, *self.short_names) and qualifier in (
+            "",
+            group,
+            f"{self.version}.{group}",
+        )
+
+
+POD = Kind("Pod")
+JOB = Kind("Job", "batch")
+SERVICE = Kind("Service")
+SECRET = Kind("Secret")
+CONFIG_MAP = Kind("ConfigMap")
+VOLUME_CLAIM = Kind("PersistentVolumeClaim")
+SERVICE_ACCOUNT = Kind("ServiceAccount")
+NAMESPACE = Kind("Namespace")
+POD_TEMPLATE = Kind("PodTemplate")
+REPLICATION_CONTROLLER = Kind("ReplicationController")
+CRON_JOB = Kind("CronJob", "batch")
+DEPLOYMENT = Kind("Deployment", "apps")
+REPLICA_SET = Kind("ReplicaSet", "apps")
+DAEMON_SET = Kind("DaemonSet", "apps")
+STATEFUL_SET = Kind("StatefulSet", "apps")
+INGRESS = Kind("Ingress", "networking.k8s.io")
+DEVICE_CLAIM = Kind("ResourceClaim", "resource.k8s.io")
+DEVICE_CLAIM_TEMPLATE = Kind("ResourceClaimTemplate", "resource.k8s.io")
+
+BUILT_IN = {
+    resource.kind: resource
+    for resource in (
+        Resource(POD, "v1", "pods", ("po",)),
+        Resource(JOB, "v1", "jobs"),
+        Resource(SERVICE, "v1", "services", ("svc",)),
+        Resource(SECRET, "v1", "secrets"),
+        Resource(CONFIG_MAP, "v1", "configmaps", ("cm",)),
+        Resource(VOLUME_CLAIM, "v1", "persistentvolumeclaims", ("pvc",)),
+        Resource(SERVICE_ACCOUNT, "v1", "serviceaccounts", ("sa",)),
+        Resource(NAMESPACE, "v1", "namespaces", ("ns",), namespaced=False),
+        Resource(POD_TEMPLATE, "v1", "podtemplates"),
+        Resource(REPLICATION_CONTROLLER, "v1", "replicationcontrollers", ("rc",)),
+        Resource(CRON_JOB, "v1", "cronjobs", ("cj",)),
+        Resource(DEPLOYMENT, "v1", "deployments", ("deploy",)),
+        Resource(REPLICA_SET, "v1", "replicasets", ("rs",)),
+        Resource(DAEMON_SET, "v1", "daemonsets", ("ds",)),
+        Resource(STATEFUL_SET, "v1", "statefulsets", ("sts",)),
+        Resource(INGRESS, "v1", "ingresses", ("ing",)),
+        Resource(DEVICE_CLAIM, "", "resourceclaims"),
+    )
+}
+
+# Garbage collection takes these along with their owner, and they hold data, so they are always checked.
+CASCADE_KINDS = (CONFIG_MAP, VOLUME_CLAIM)
+
+
+def built_in(spelling: str) -> Resource | None:
+    return next((resource for resource in BUILT_IN.values() if resource.answers_to(spelling)), None)
