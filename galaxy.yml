@@ -1,0 +1,28 @@
+---
+namespace: kubesweep
+name: orphans
+version: 0.1.0
+readme: README.md
+authors:
+  - The kubesweep.orphans maintainers
+description: Find and safely delete the pods, Services, Secrets and device claims that job systems leave on Kubernetes.
+license:
+  - GPL-3.0-or-later
+tags:
+  - cloud
+  - infrastructure
+  - kubernetes
+  - cleanup
+dependencies: {}
+build_ignore:
+  - ".*"
+  - "*/__pycache__"
+  - "*.tar.gz"
+  - "*venv*"
+  - Makefile
+  - ansible_collections
+  - build
+  - pyproject.toml
+  - reports
+  - requirements-dev.txt
+  - tests

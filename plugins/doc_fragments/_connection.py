@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Private to this collection."""
+
+from __future__ import annotations
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+options:
+  kubeconfig:
+    description:
+      - A kubeconfig, as a path, several paths separated by colons, or a mapping.
+      - On a local connection a path is also looked for under C(files/), and may be encrypted with Ansible Vault.
+      - Falls back to E(K8S_AUTH_KUBECONFIG), E(KUBECONFIG), C(~/.kube/config) and the in-cluster account, in
+        that order.
+    type: raw
+  context:
+    description: The kubeconfig's context. Falls back to E(K8S_AUTH_CONTEXT), then the current context.
+    type: str
+  host:
+    description:
+      - The API server's URL. With credentials, and without O(kubeconfig) or O(context), no kubeconfig is read.
+      - Falls back to E(K8S_AUTH_HOST). If the task names another cluster, that variable is ignored, and so are the
+        credential and TLS variables that come with it.
+    type: str
+  api_key:
+    description: A bearer token. It replaces the kubeconfig's user. Falls back to E(K8S_AUTH_API_KEY).
+    type: str
+  username:
+    description: The user for basic authentication. Falls back to E(K8S_AUTH_USERNAME).
+    type: str
+  password:
+    description: The password for basic authentication. Falls back to E(K8S_AUTH_PASSWORD).
+    type: str
+  validate_certs:
+    description:
+      - Whether to verify the server's certificate. The task warns whenever it does not.
+      - Falls back to E(K8S_AUTH_VALIDATE_CERTS) or E(K8S_AUTH_VERIFY_SSL).
+    type: bool
+    aliases: [verify_ssl]
+  ca_cert:
+    description: The CA certificates to trust. Falls back to E(K8S_AUTH_CA_CERT) or E(K8S_AUTH_SSL_CA_CERT).
+    type: path
+    aliases: [ssl_ca_cert]
+  client_cert:
+    description: A client certificate. Falls back to E(K8S_AUTH_CLIENT_CERT) or E(K8S_AUTH_CERT_FILE).
+    type: path
+    aliases: [cert_file]
+  client_key:
+    description: The client certificate's key. Falls back to E(K8S_AUTH_CLIENT_KEY) or E(K8S_AUTH_KEY_FILE).
+    type: path
+    aliases: [key_file]
+  proxy:
+    description: The URL of an HTTP proxy. Falls back to E(K8S_AUTH_PROXY).
+    type: str
+  no_proxy:
+    description: Hosts, domains and networks to reach directly, separated by commas. Falls back to E(K8S_AUTH_NO_PROXY).
+    type: str
+  proxy_headers:
+    description: Headers for the proxy. Without this option they come from the variables named below.
+    type: dict
+    suboptions:
+      proxy_basic_auth:
+        description: C(user:password) for C(Proxy-Authorization). E(K8S_AUTH_PROXY_HEADERS_PROXY_BASIC_AUTH).
+        type: str
+      basic_auth:
+        description: C(user:password) for C(Authorization). E(K8S_AUTH_PROXY_HEADERS_BASIC_AUTH).
+        type: str
+      user_agent:
+        description: The C(User-Agent). E(K8S_AUTH_PROXY_HEADERS_USER_AGENT).
+        type: str
+  persist_config:
+    description:
+      - Whether to save a refreshed OIDC token to its kubeconfig file. Falls back to E(K8S_AUTH_PERSIST_CONFIG).
+    type: bool
+  impersonate_user:
+    description: The user to act as. Falls back to E(K8S_AUTH_IMPERSONATE_USER).
+    type: str
+  impersonate_groups:
+    description: The groups to act as. Falls back to E(K8S_AUTH_IMPERSONATE_GROUPS), separated by commas.
+    type: list
+    elements: str
+  request_timeout:
+    description: How long the server may stay silent before a request is tried again.
+    type: raw
+    default: 30s
+notes:
+  - A duration is V(90s), V(10m), V(1h30m), V(2d), V(1w), a number of seconds, or V(never). Reaching a limit counts as
+    passing it, and ages are measured by the API server's clock.
+  - Null or a blank string is an error for every option but the proxy options, O(validate_certs), O(ca_cert) and
+    O(persist_config), because that is how an unset variable arrives. Use the C(omit) variable to leave an option out.
+requirements:
+  - python >= 3.10
+  - kubernetes >= 26.1.0, except 36.0.0
+  - jmespath >= 1.0.0
+"""

@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Finds how the cluster serves kinds that are not built in. It asks only when it has to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from .._model.errors import OrphansError, shown
+from .._model.kinds import BUILT_IN, Kind, Resource
+from .._model.objects import Json
+from .client import JSON, ApiError, Client
+
+_AGGREGATED = ",".join(
+    [*(f"{JSON};g=apidiscovery.k8s.io;v={version};as=APIGroupDiscoveryList" for version in ("v2", "v2beta1")), JSON]
+)
+
+
+class Discovery:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._broken_groups: set[str] = set()
+
+    def resource(self, kind: Kind) -> Resource | None:
+        """None if the cluster does not serve the kind."""
+        if kind in BUILT_IN and BUILT_IN[kind].version:
+            return BUILT_IN[kind]
+        served = self._named_groups if kind.group else self._core
+        found = next((resource for resource in served if resource.kind == kind), None)
+        if not found:
+            self._refuse_if_broken(kind.group)
+        return found
+
+    def find(self, spelling: str) -> Resource | None:
+        """The resource that a user means. The core group wins, as in kubectl; other ties are errors."""
+        for served in (self._core, self._named_groups):
+            matches = {r.kind: r for r in reversed(served) if r.answers_to(spelling)}
+            if len(matches) > 1:
+                raise ValueError(f"{shown(spelling)} could be {' or '.join(sorted(map(str, matches)))}")
+            if matches:
+                return matches.popitem()[1]
+        self._refuse_if_broken(spelling.lower().partition(".")[2])
+        return None
+
+    def _refuse_if_broken(self, group: str) -> None:
+        if group in self._broken_groups:
+            raise OrphansError(f"The API group {group} is registered, but does not answer discovery.")
+
+    @cached_property
+    def _core(self) -> list[Resource]:
+        return list(self._version("", "v1"))
+
+    @cached_property
+    def _named_groups(self) -> list[Resource]:
+        """Each group's preferred version comes first."""
+        document = self._client.request("GET", "/apis", accept=_AGGREGATED)
+        if "items" in document:
+            return [resource for group in document["items"] or () for resource in self._aggregated(group)]
+        found: list[Resource] = []
+        for group in document.get("groups") or ():
+            for version in group["versions"]:
+                try:
+                    found += self._version(group["name"], version["version"])
+                except ApiError:
+                    self._broken_groups.add(group["name"])
+        return found
+
+    def _aggregated(self, group: Json) -> Iterator[Resource]:
+        name = group["metadata"].get("name", "")
+        for version in group.get("versions") or ():
+            if version.get("freshness") == "Stale":
+                self._broken_groups.add(name)
+            for entry in version.get("resources") or ():
+                if "list" in (entry.get("verbs") or ()) and entry.get("responseKind"):
+                    kind, short_names = Kind(entry["responseKind"]["kind"], name), tuple(entry.get("shortNames") or ())
+                    yield Resource(
+                        kind, version["version"], entry["resource"], short_names, entry["scope"] == "Namespaced"
+                    )
+
+    def _version(self, group: str, version: str) -> Iterator[Resource]:
+        document = self._client.request("GET", f"/apis/{group}/{version}" if group else f"/api/{version}")
+        for entry in document.get("resources") or ():
+            if "list" in entry["verbs"] and "/" not in entry["name"]:
+                short_names = tuple(entry.get("shortNames") or ())
+                yield Resource(Kind(entry["kind"], group), version, entry["name"], short_names, entry["namespaced"])

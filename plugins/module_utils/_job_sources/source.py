@@ -1,0 +1,141 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What a job source is, and the one way in which they all speak HTTP."""
+
+from __future__ import annotations
+
+import abc
+import http.client
+import json
+import os
+import ssl
+import time
+import typing as t
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.error import HTTPError
+from urllib.parse import urlsplit
+
+from .._model import values as v
+from .._model.errors import OrphansError, shown
+from .._model.groups import Group
+from .._model.objects import Json
+from .._model.times import NEVER, Duration
+
+_ATTEMPTS = 5
+_LONGEST_RETRY_AFTER = 60
+_MAX_REPLY_BYTES = 256 * 2**20
+
+
+@dataclass(frozen=True)
+class Answer:
+    active_ids: frozenset[str] | None = None
+    cancelled_ids: frozenset[str] | None = None
+    # Whether even an empty or unmatched list of active ids can be believed. None if the source cannot tell.
+    authoritative: bool | None = None
+
+
+class JobSource(abc.ABC):
+    """Raises OrphansError unless the job system gave a whole answer of the expected shape."""
+
+    own_options: t.ClassVar[tuple[str, ...]]
+    default_url: t.ClassVar[str | None] = None
+    token_scheme: t.ClassVar[str] = "Bearer"
+    needs_token: t.ClassVar[bool] = True
+    selectors: tuple[str, ...] = ()  # narrow the scan to what this source knows about
+
+    def __init__(self, options: Json) -> None:
+        self._options = options
+        self._url = self.option("url", _url, self.default_url)
+        self._timeout = self.option("timeout", _timeout, "30s")
+        self._ca_cert = self.option("ca_cert", _readable_file) if "ca_cert" in options else None
+        self._headers = {"Accept": "application/json", "Content-Type": "application/json"}
+        if self.needs_token or "token" in options:
+            self._headers["Authorization"] = f"{self.token_scheme} {self.option('token', _token)}"
+
+    @abc.abstractmethod
+    def ask(self, groups: Sequence[Group]) -> Answer: ...
+
+    def option(self, name: str, read: t.Callable[[object], v.T], default: object = None) -> v.T:
+        with v.reading(f"job_source.{name}"):
+            if (value := self._options.get(name, default)) is None:
+                raise ValueError(f"type {self._options['type']} needs it")
+            return read(value)
+
+    def failure(self, cause: str) -> OrphansError:
+        return OrphansError(f"job_source: {urlsplit(self._url).netloc} {cause}.")
+
+    def fetch(self, path: str = "", body: Json | None = None) -> t.Any:
+        url = self._url.rstrip("/") + path if path else self._url
+        for attempt in range(1, _ATTEMPTS + 1):
+            delay = 0.1 * 2**attempt
+            try:
+                return self._parse(self._download(url, body))
+            except HTTPError as error:
+                redirect = "; redirects are not followed, so give the final url" if 300 <= error.code < 400 else ""
+                cause = f"answered {error.code}{redirect}"
+                if error.code != 429 and error.code < 500:
+                    break
+                retry_after = error.headers.get("Retry-After", "")
+                delay = min(int(retry_after), _LONGEST_RETRY_AFTER) if retry_after.isdecimal() else delay
+            except (OSError, http.client.HTTPException) as error:
+                reason = getattr(error, "reason", error)
+                cause = f"gave no whole answer: {getattr(reason, 'strerror', None) or reason}"
+                if isinstance(reason, ssl.SSLCertVerificationError):
+                    break
+            if attempt < _ATTEMPTS:
+                time.sleep(delay)
+        raise self.failure(cause)
+
+    def _download(self, url: str, body: Json | None) -> bytes:
+        from ansible.module_utils.urls import open_url  # noqa: PLC0415 - slow to import, and most scans have no source
+
+        with open_url(
+            url,
+            data=None if body is None else json.dumps(body),
+            headers=self._headers,
+            timeout=self._timeout,
+            ca_path=self._ca_cert,
+            follow_redirects="none",
+            use_netrc=False,
+        ) as reply:
+            if reply.status != 200:
+                raise self.failure(f"answered {reply.status}")
+            if "next" in reply.headers.get("Link", ""):
+                raise self.failure("answered with one page of several")
+            data: bytes = reply.read(_MAX_REPLY_BYTES)
+            if len(data) == _MAX_REPLY_BYTES:
+                raise self.failure(f"sent more than {_MAX_REPLY_BYTES // 2**20} MB")
+            return data
+
+    def _parse(self, data: bytes) -> t.Any:
+        try:
+            return json.loads(data)
+        except ValueError:
+            raise self.failure("sent a reply that is cut off or not JSON") from None
+
+
+def _url(value: object) -> str:
+    parts = urlsplit(url := v.text(value))
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or "@" in parts.netloc:
+        raise ValueError("it must be an http or https URL, with no user name or password in it")
+    if not url.isascii() or any(character <= " " for character in url):
+        raise ValueError("it has spaces or other characters that must be percent-encoded")
+    return url
+
+
+def _token(value: object) -> str:
+    if not ((token := v.text(value)).isascii() and token.isprintable()):
+        raise ValueError("it has a line break or another character that no token has")
+    return token
+
+
+def _timeout(value: object) -> float:
+    if not 0 < (seconds := Duration.parse(value)) < NEVER:
+        raise ValueError("it must be above zero, and cannot be never")
+    return seconds
+
+
+def _readable_file(value: object) -> str:
+    if not os.path.isfile(path := v.text(value)):
+        raise ValueError(f"there is no file {shown(path)}")
+    return path

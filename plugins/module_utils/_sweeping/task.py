@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A sweep as an Ansible task: however it ends, the result says what changed."""
+
+from __future__ import annotations
+
+from .._cluster.cluster import Cluster
+from .._model.errors import OrphansError
+from .._model.objects import Json
+from .._model.plan_reader import read_plan
+from .._model.policy import Policy
+from .._module import OrphansModule
+from .._sweep import sweep
+from .ledger import Ledger
+from .progress import progress_to
+
+
+def run_delete(module: OrphansModule) -> Json:
+    """The task's result, which has `msg` exactly when the task has failed."""
+    ledger = Ledger()
+    failure = None
+    try:
+        connection, options = module.options()
+        plan = read_plan(options.pop("plan"))
+        policy = Policy.read(options)
+        with progress_to(policy.progress_file, ledger):
+            sweep(
+                Cluster(connection, policy.concurrency, module.warn), plan, policy, ledger, check_mode=module.check_mode
+            )
+    except OrphansError as error:
+        failure = str(error)
+
+    result = ledger.result()
+    if module.wants_diff and result["changed"]:
+        result["diff"] = ledger.diff()
+    blocked = _blocked(result["blocked"])
+    if blocked and module.params["on_blocked"] == "warn":
+        ledger.warnings.add(blocked)
+        blocked = None
+    for warning in sorted(ledger.warnings):
+        module.warn(warning)
+    if message := " ".join(filter(None, (failure, _refused(result["errors"]), blocked))):
+        result["msg"] = message
+    return result
+
+
+def _refused(errors: list[Json]) -> str | None:
+    if not errors:
+        return None
+    return f"{len(errors)} writes failed, such as that to {_named(errors[0])}: {errors[0]['message']}"
+
+
+def _blocked(blocked: list[Json]) -> str | None:
+    pods = [row for row in blocked if row["reason"] != "held"]
+    if not pods:
+        return None
+    first = pods[0]
+    return (
+        f"{len(pods)} pods are blocked and hold {len(blocked) - len(pods)} other objects. {_named(first)}: "
+        f"{first['detail']}; node {first['node'] or 'none'}, finalizers {', '.join(first['finalizers']) or 'none'}."
+    )
+
+
+def _named(row: Json) -> str:
+    return f"{row['kind']} {row['namespace']}/{row['name']}"

@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Step one: delete the pods, then suspend the Jobs that would replace them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+from .._cluster.client import ApiError
+from .._cluster.writer import Outcome
+from .._model.objects import Job, Pod
+from .._model.plan_reader import Entry
+from .._model.review import Errand, namesake
+from .._model.verdicts import Why
+from .run import Run
+
+_CONFLICT_ATTEMPTS = 5
+
+
+def stop_workloads(run: Run, errands: Sequence[Errand]) -> None:
+    run.ledger.activity = "deleting pods"
+    run.each(partial(_stop, run), errands)
+
+
+def _stop(run: Run, errand: Errand) -> None:
+    due = errand.to_delete()
+    pods = [(entry, obj) for entry, obj in due if isinstance(obj, Pod)]
+    jobs = [(entry, obj) for entry, obj in due if isinstance(obj, Job) and not obj.finished and not obj.suspended]
+    if not (pods or jobs) or run.yields_to_new_pod(errand):
+        return
+    # Unfinished pods first: if one turns out to have recovered, its finished siblings are still there.
+    pods.sort(key=lambda pair: pair[1].finished)
+    for entry, workload in (*pods, *jobs):
+        try:
+            if isinstance(workload, Pod):
+                _delete_pod(run, errand, entry, workload)
+            else:
+                _suspend(run, errand, workload)
+        except ApiError as error:
+            run.ledger.fail(errand, entry, error)
+        if not errand.open:
+            return
+        errand.begun = True
+
+
+def _delete_pod(run: Run, errand: Errand, entry: Entry, pod: Pod) -> None:
+    for _attempt in range(_CONFLICT_ATTEMPTS):
+        outcome = run.stage.delete(errand, pod)
+        if outcome is Outcome.REFUSED:
+            return run.ledger.block(errand, [pod], Why("disruption_budget", "A disruption budget refuses the eviction"))
+        if outcome is not Outcome.CONFLICT:
+            return run.ledger.settle_delete(errand, entry, outcome)
+        now = run.stage.read(pod.ref)
+        if now and now.uid != pod.uid:
+            return run.ledger.close(errand, "kept", namesake(entry.ref))
+        if not isinstance(now, Pod) or now.being_deleted:
+            return None  # Someone else was quicker. The next look tells how it ends.
+        run.review.update_pod(errand, now)
+        if why := errand.staying.get(entry):
+            return run.ledger.close(errand, "kept", why)
+        pod = now
+    return run.ledger.close(errand, "kept", Why("changing", f"{pod} changed each time that it was judged"))
+
+
+def _suspend(run: Run, errand: Errand, job: Job) -> None:
+    # With no pod to vouch for it, a Job that has changed may just have started one.
+    if run.stage.suspend(errand, job, only_if_unchanged=not errand.pods) is not Outcome.CONFLICT:
+        return
+    now = run.stage.read(job.ref)
+    if now and now.uid != job.uid:
+        run.ledger.close(errand, "kept", namesake(job.ref))
+    elif isinstance(now, Job) and not now.suspended:
+        run.ledger.close(errand, "kept", Why("changing", f"{job} has changed since it was judged"))

@@ -1,0 +1,194 @@
+#!/usr/bin/python
+# Copyright the kubesweep.orphans maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: k8s_orphan_delete
+short_description: Delete the orphans of a plan, pods first and companions after
+version_added: 0.1.0
+description:
+  - Carries out a plan from M(kubesweep.orphans.k8s_orphan_facts). It looks at the cluster again and keeps whatever now
+    has a reason to stay. It sends no delete for an object that the plan does not name, nor for a namesake.
+  - Pods go first. An unfinished Job is then suspended. A group's Jobs and companions follow once its pods are gone.
+  - One group's failure does not stop the others. Running the same plan after an interruption finishes the job.
+author:
+  - The kubesweep.orphans maintainers
+extends_documentation_fragment:
+  - kubesweep.orphans._connection
+  - kubesweep.orphans._attributes
+attributes:
+  check_mode:
+    details:
+      - It sends no write, so it cannot foresee a refusal by permissions, admission or a disruption budget.
+      - It expects pods to stop in time and finalizers to stay.
+  diff_mode:
+    support: full
+    details: The diff lists identities, never contents.
+  facts:
+    support: none
+options:
+  plan:
+    description:
+      - The C(k8s_orphans) fact, fresh or from a file.
+      - It is refused if malformed, of a newer format, from another cluster, too old, or censored by C(no_log).
+    type: dict
+    required: true
+  max_plan_age:
+    description: Refuse a plan of this age.
+    type: raw
+    default: 1d
+  max_ids_age:
+    description: Refuse a plan of this age if it deletes C(inactive) or C(cancelled) groups.
+    type: raw
+    default: 15m
+  groups:
+    description:
+      - Ids of the groups to narrow the plan to. An empty list deletes nothing. An id that the plan lacks is an error.
+    type: list
+    elements: str
+  limit:
+    description: Take only the oldest so many groups. The rest are RV(kept) as C(deferred).
+    type: int
+  max_groups:
+    description: Fail before the first delete if more groups would change.
+    type: int
+    default: 1000
+  max_percent:
+    description: Fail before the first delete if a larger share of the scanned groups would change.
+    type: float
+  wait_for:
+    description: When a group's Jobs and companions may follow its pods.
+    type: str
+    default: gone
+    choices:
+      gone: When the pods no longer exist.
+      stopped: When the pods are being deleted and in a final phase, so that a finalizer cannot hold them.
+      none: At once.
+  wait_timeout:
+    description: One deadline for all groups. A pod whose deletion is overdue by more than this is not waited for again.
+    type: raw
+    default: 2m
+  on_blocked:
+    description: What to do if anything is RV(blocked).
+    type: str
+    default: fail
+    choices: [fail, warn]
+  grace_period:
+    description:
+      - How long pods get to stop, in place of their own setting. At V(0) a pod is gone before its containers have
+        stopped.
+    type: raw
+  evict:
+    description: Remove pods through the Eviction API, so that disruption budgets count.
+    type: bool
+    default: false
+  concurrency:
+    description: Requests in flight, up to 256. All of them pause when the server answers 429.
+    type: int
+    default: 16
+  backup_dir:
+    description:
+      - Before the first delete, write here a manifest of each companion, with mode 0600, that C(kubectl create
+        -f) accepts.
+      - A failed backup deletes nothing.
+    type: path
+  backup_secrets:
+    description: Back up Secrets too, with their data.
+    type: bool
+    default: false
+  journal:
+    description: A file to which one JSON line is appended for each write, as it happens.
+    type: path
+  progress_file:
+    description:
+      - A file to which a line of progress is appended every 3 seconds. Without it, a local run prints those lines.
+    type: path
+seealso:
+  - module: kubesweep.orphans.k8s_orphan_facts
+"""
+
+EXAMPLES = r"""
+- name: Find what dstack left behind
+  kubesweep.orphans.k8s_orphan_facts:
+    preset: dstack
+    namespaces: [dstack]
+  register: scan
+
+- name: Delete it
+  kubesweep.orphans.k8s_orphan_delete:
+    plan: "{{ scan['ansible_facts']['k8s_orphans'] }}"
+
+- name: Work off the oldest 200 groups of an approved plan, with a way back
+  kubesweep.orphans.k8s_orphan_delete:
+    plan: "{{ lookup('kubesweep.orphans.orphan_plan', 'plan.json') }}"
+    limit: 200
+    backup_dir: /var/backups/orphans
+    journal: /var/log/orphans.jsonl
+    on_blocked: warn
+"""
+
+RETURN = r"""
+deleted:
+  description: What this run removed. Every list holds C(group), C(kind), C(namespace), C(name) and C(uid).
+  returned: unless the arguments are invalid
+  type: list
+  elements: dict
+  sample: [{group: ci/job-7, kind: Pod, namespace: ci, name: job-7, uid: 0b6f3a52-1c0e-4f53-9d7e-2f4c8a1e6b90}]
+released:
+  description: The device claims that this run freed.
+  returned: unless the arguments are invalid
+  type: list
+  elements: dict
+absent:
+  description: What was gone already.
+  returned: unless the arguments are invalid
+  type: list
+  elements: dict
+terminating:
+  description: What is being deleted, is still there and holds nothing up. Pods have C(finalizers) and C(node).
+  returned: unless the arguments are invalid
+  type: list
+  elements: dict
+kept:
+  description: What the plan would delete but this run left, with C(reason) and C(detail).
+  returned: unless the arguments are invalid
+  type: list
+  elements: dict
+blocked:
+  description:
+    - Pods that outlasted the wait (C(reason) V(wait_timeout)) or refused eviction (V(disruption_budget)), with
+      C(finalizers) and C(node).
+    - What waits for such a pod, or for a pod or Job in RV(errors) (V(held)).
+  returned: unless the arguments are invalid
+  type: list
+  elements: dict
+errors:
+  description: What the server refused, with C(message). Any entry fails the task.
+  returned: unless the arguments are invalid
+  type: list
+  elements: dict
+summary:
+  description: The length of each list.
+  returned: unless the arguments are invalid
+  type: dict
+  sample: {deleted: 8, released: 0, absent: 0, terminating: 0, kept: 1, blocked: 0, errors: 0}
+"""
+
+from ..module_utils._argument_specs import DELETE
+from ..module_utils._module import OrphansModule
+from ..module_utils._sweeping.task import run_delete
+
+
+def main() -> None:
+    module = OrphansModule(DELETE)
+    result = run_delete(module)
+    if "msg" in result:
+        module.fail_json(**result)
+    module.exit_json(**result)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,346 @@
+#!/usr/bin/python
+# Copyright the kubesweep.orphans maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: k8s_orphan_facts
+short_description: List the groups that job systems left on Kubernetes, and why each stays or goes
+version_added: 0.1.0
+description:
+  - Sorts pods, Jobs and their companions into groups, judges each group by the rules, and applies the protections.
+  - It only reads. Its result is the plan that M(kubesweep.orphans.k8s_orphan_delete) carries out.
+  - Where a default is given in an option's text, a O(preset) may have another.
+author:
+  - The kubesweep.orphans maintainers
+extends_documentation_fragment:
+  - kubesweep.orphans._connection
+  - kubesweep.orphans._attributes
+attributes:
+  diff_mode:
+    support: N/A
+    details: It changes nothing.
+  facts:
+    support: full
+options:
+  preset:
+    description:
+      - Defaults for a job system. V(any) means every pod and Job, grouped by ownership alone.
+      - An explicit option replaces the preset's, but never its safety. O(label_selectors) and O(finished_when) are
+        ANDed with it, O(keep_when) is ORed, and O(skip_rules) and O(references) are joined.
+    type: str
+    choices: [any, dstack, armada, buildkite, gitlab_runner, spark, airflow, jenkins, arc, tekton, argo]
+  label_selectors:
+    description:
+      - Label selectors, all of which must match. This or O(preset) is required.
+      - A selector with an empty value, such as C(team=), is an error.
+    type: list
+    elements: str
+  namespaces:
+    description: The namespaces to scan; by default, the context's. One that is known not to exist is an error.
+    type: list
+    elements: str
+    aliases: [namespace]
+  all_namespaces:
+    description: Scan the whole cluster. Excludes O(namespaces).
+    type: bool
+    default: false
+  exclude_namespaces:
+    description:
+      - Globs for namespaces to leave out.
+      - By default C(kube-system), C(kube-public), C(kube-node-lease) and C(openshift-*), unless named in O(namespaces).
+    type: list
+    elements: str
+  group_by:
+    description:
+      - Label keys. Objects of one namespace with equal values form a group. The first key is required, and a missing
+        later one counts as empty.
+      - By default only ownership forms groups.
+    type: list
+    elements: str
+  kinds:
+    description:
+      - The kinds of companion, spelled as kubectl takes them. Any namespaced kind works. By default Service and Secret.
+    type: list
+    elements: str
+  companion_names:
+    description:
+      - A name template for each kind, such as C({pod}-registry-auth), used when that kind may not be listed.
+      - Such companions are deleted unseen, so their own markers cannot protect them.
+    type: dict
+  states:
+    description:
+      - Which groups the result lists; by default all. The summary counts all, and a group with a pending write is
+        always listed.
+    type: list
+    elements: str
+    choices: [orphaned, retained, active, protected, terminating]
+  page_size:
+    description: Objects per list request.
+    type: int
+    default: 500
+  max_pages:
+    description: A list that needs more pages fails. It is never returned in part.
+    type: int
+    default: 1000
+  skip_rules:
+    description: Rules to turn off.
+    type: list
+    elements: str
+    choices: [finished, podless, over_quota, inactive, cancelled, stuck, abandoned, expired, custom, stale_claim]
+  succeeded_ttl:
+    description: How long a group that succeeded is retained after its last status change. By default V(1h).
+    type: raw
+  failed_ttl:
+    description: How long a group that failed is retained after its last status change. By default V(24h).
+    type: raw
+  finished_when:
+    description: JMESPath that each finished pod must satisfy before C(finished) or C(over_quota) takes its group.
+    type: str
+  min_age:
+    description: How old a group's newest object must be for C(podless), C(inactive) and C(custom). By default V(10m).
+    type: raw
+  max_finished:
+    description: The most finished pods to retain. Beyond it the oldest go, always from the queue that has most.
+    type: int
+  queue_label:
+    description: The label that names a group's queue. By default each namespace is a queue.
+    type: str
+  delete_on_finish:
+    description: Kinds to delete as soon as the group's pods and Jobs have finished, while the pods are retained.
+    type: list
+    elements: str
+  job_id_label:
+    description: The label or annotation that holds a group's job id. By default the id is the group's name.
+    type: str
+  active_ids:
+    description:
+      - The ids of all live jobs. Their groups are active, and other unfinished groups are C(inactive).
+      - B(This removes running pods.) Numbers, stray spaces, CR and blank lines are tolerated.
+    type: list
+    elements: raw
+  allow_no_active:
+    description: Accept active ids that are empty, or that match no group while running pods would go.
+    type: bool
+    default: false
+  cancelled_ids:
+    description: The ids of cancelled jobs. Their groups go if no pod has left Pending.
+    type: list
+    elements: raw
+  job_source:
+    description:
+      - A job system to ask after the cluster was listed. Its ids are added to O(active_ids) and O(cancelled_ids).
+      - If it fails, the task fails. The plan holds the ids, never the token.
+    type: dict
+    suboptions:
+      type:
+        description: V(dstack) gives active ids, V(buildkite) cancelled ids, and V(http) either.
+        type: str
+        required: true
+        choices: [dstack, buildkite, http]
+      url:
+        description: The dstack server, the JSON endpoint, or Buildkite's agent API if not the public one.
+        type: str
+      token:
+        description: A dstack user token, a Buildkite agent token, or an optional bearer token for V(http).
+        type: str
+      ca_cert:
+        description: The CA certificates to trust.
+        type: path
+      timeout:
+        description: How long the source may stay silent before a request is tried again. By default V(30s).
+        type: raw
+      project:
+        description: For V(dstack), the project. The scan is narrowed to its jobs.
+        type: str
+      stack_key:
+        description: For V(buildkite), the key of a registered stack.
+        type: str
+      active_query:
+        description: For V(http), JMESPath that gives the list of active ids.
+        type: str
+      cancelled_query:
+        description: For V(http), JMESPath that gives the list of cancelled ids.
+        type: str
+  pending_ttl:
+    description: How long a pod may stay Pending before it is C(stuck). By default V(never).
+    type: raw
+  image_error_ttl:
+    description:
+      - How long a pod may fail to pull an image or create a container before it is C(stuck). By default V(never).
+    type: raw
+  anchor_pod_label:
+    description: A label that names another pod. While that pod exists the group is active.
+    type: str
+  heartbeat_annotation:
+    description: A pod annotation that holds a time, as RFC 3339 or in seconds or milliseconds since 1970.
+    type: str
+  abandoned_ttl:
+    description:
+      - The age at which a group without its anchor, or a heartbeat, makes it C(abandoned). By default V(never).
+    type: raw
+  honor_expiry_markers:
+    description: Whether markers such as C(janitor/ttl) on a pod or Job make its group C(expired). By default V(false).
+    type: bool
+  orphan_when:
+    description: JMESPath. A group is C(custom) if every pod satisfies it.
+    type: str
+  release_claims:
+    description: Whether to free the devices of stale claims. Needs ResourceClaim in O(kinds). By default V(false).
+    type: bool
+  keep_when:
+    description: JMESPath. Objects that satisfy it are protected. Of a Secret it sees the metadata only.
+    type: str
+  usage_checks:
+    description:
+      - The kinds that the C(in_use) protection consults. Pods always count.
+      - By default every kind that it knows, from workloads, Ingresses and ServiceAccounts to Gateway API, Istio
+        and cert-manager.
+    type: list
+    elements: str
+  references:
+    description: References from custom resources, for the C(in_use) protection.
+    type: list
+    elements: dict
+    suboptions:
+      kind:
+        description: The kind that refers.
+        type: str
+        required: true
+      target_kind:
+        description: The kind that it refers to.
+        type: str
+        required: true
+      query:
+        description: JMESPath that gives the names, or mappings with C(name) and C(namespace).
+        type: str
+        required: true
+  ignore_owners:
+    description: Kinds of owner that do not protect a finished pod or Job. By default CronJob, ReplicaSet and DaemonSet.
+    type: list
+    elements: str
+seealso:
+  - module: kubesweep.orphans.k8s_orphan_delete
+"""
+
+EXAMPLES = r"""
+- name: See what dstack left behind
+  kubesweep.orphans.k8s_orphan_facts:
+    preset: dstack
+    namespaces: [dstack]
+
+- name: Say how much of it can go
+  ansible.builtin.debug:
+    var: ansible_facts['k8s_orphans']['summary']
+
+- name: Judge the jobs of a scheduler that has no preset
+  kubesweep.orphans.k8s_orphan_facts:
+    all_namespaces: true
+    label_selectors: [app.kubernetes.io/managed-by=scheduler]
+    group_by: [app.kubernetes.io/instance]
+    kinds: [svc, secrets, ingresses]
+    succeeded_ttl: 10m
+    active_ids: [job-17, job-21]
+"""
+
+RETURN = r"""
+ansible_facts:
+  description: The facts.
+  returned: success
+  type: dict
+  contains:
+    k8s_orphans:
+      description: The plan. It survives a round trip through JSON or YAML.
+      type: dict
+      contains:
+        format:
+          description: The version of this layout.
+          type: int
+          sample: 1
+        cluster:
+          description: The C(server), the C(context) and the C(uid) of kube-system, which is null if it may not be read.
+          type: dict
+        scanned_at:
+          description: When the listing began, by the server's clock.
+          type: str
+          sample: "2026-01-01T00:00:00Z"
+        settings:
+          description: The resolved options, without credentials.
+          type: dict
+        unlisted:
+          description: The C(namespace), C(kind) and C(reason) of what could not be listed. Namespace C(*) means all.
+          type: list
+          elements: dict
+        summary:
+          description:
+            - The number of C(groups), the number in each state, and C(objects_to_delete).
+            - C(by_reason) and C(by_namespace) count the orphaned groups.
+            - C(reclaimable) has the C(cpu) cores, C(memory_bytes), C(devices) by resource or driver, C(node_ports) and
+              C(load_balancers) that the plan frees. Finished and unscheduled pods hold none.
+          type: dict
+        groups:
+          description: The groups, sorted by id.
+          type: list
+          elements: dict
+          contains:
+            id:
+              description:
+                - C(NAMESPACE/NAME) for a group by labels, else C(NAMESPACE/job:NAME), C(NAMESPACE/pod:NAME) or
+                  C(NAMESPACE/claim:NAME).
+              type: str
+            namespace:
+              description: The namespace.
+              type: str
+            namespace_terminating:
+              description: Present and true if the namespace is being deleted.
+              type: bool
+            name:
+              description: The O(group_by) values joined by C(/), else the name of the Job, pod or claim.
+              type: str
+            job_id:
+              description: The job id, or null.
+              type: str
+            state:
+              description: V(orphaned), V(retained), V(active), V(protected) or V(terminating).
+              type: str
+            reason:
+              description: The rule or protection that decided.
+              type: str
+              sample: finished
+            detail:
+              description: Why, for a person.
+              type: str
+              sample: Succeeded 3h ago; succeeded_ttl is 1h
+            age_seconds:
+              description: The age of the oldest object.
+              type: int
+            objects:
+              description:
+                - Each has C(kind), C(api_version), C(name), C(uid) and C(action), and C(reason) and C(detail)
+                  where they
+                  differ from the group's. C(uid) is null for a companion from O(companion_names).
+                - C(action) is V(delete), V(cascade) (goes with its owner), V(release), V(wait) (is being
+                  deleted) or V(keep).
+              type: list
+              elements: dict
+"""
+
+from ..module_utils._argument_specs import SCAN
+from ..module_utils._model.errors import OrphansError
+from ..module_utils._module import OrphansModule
+from ..module_utils._scan import scan
+
+
+def main() -> None:
+    module = OrphansModule(SCAN)
+    try:
+        plan = scan(*module.options(), module.warn)
+    except OrphansError as error:
+        module.fail_json(msg=str(error))
+    module.exit_json(changed=False, ansible_facts={"k8s_orphans": plan})
+
+
+if __name__ == "__main__":
+    main()
