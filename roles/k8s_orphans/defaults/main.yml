@@ -1,0 +1,17 @@
+---
+# meta/argument_specs.yml describes each variable.
+k8s_orphans_mode: report
+k8s_orphans_connection: {}
+k8s_orphans_scan_options: {}
+k8s_orphans_delete_options: {}
+k8s_orphans_report_formats: [json, md, html, csv, prom]
+k8s_orphans_fail_on_orphans: false
+
+# These have no safe default. Null or blank is an error, so leave them undefined when they are not wanted.
+# k8s_orphans_preset: dstack
+# k8s_orphans_namespaces: [ci]
+# k8s_orphans_all_namespaces: true
+# k8s_orphans_label_selectors: [team=ml]
+# k8s_orphans_group_by: [app.kubernetes.io/instance]
+# k8s_orphans_plan_file: reports/localhost.json
+# k8s_orphans_report_dir: reports
