@@ -1,0 +1,49 @@
+# Everything that these targets install or cache lives outside the checkout.
+PYTHON ?= python3
+CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kubesweep
+VENV := $(CACHE)/venv-$(shell { "$(PYTHON)" -VV; cat requirements-dev.txt; } | cksum | cut -d' ' -f1)
+
+export PATH := $(VENV)/bin:$(PATH)
+export PYTHONPYCACHEPREFIX := $(CACHE)/bytecode
+export RUFF_CACHE_DIR := $(CACHE)/ruff
+export MYPY_CACHE_DIR := $(CACHE)/mypy
+RUN := "$(VENV)/bin/python" -m
+
+.PHONY: help venv binaries demo sandbox test lint types unit integration format
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
+
+venv:
+	@test -f "$(VENV)/complete" || { \
+	  echo "Making a virtual environment in $(VENV)" && "$(PYTHON)" -m venv --clear "$(VENV)" && \
+	  $(RUN) pip install --quiet --requirement requirements-dev.txt && touch "$(VENV)/complete"; }
+
+binaries: venv
+	@$(RUN) tests.harness.binaries >/dev/null
+
+demo: binaries ## Clean up a throwaway cluster
+	@$(RUN) tests.demo
+
+sandbox: binaries ## Leave that cluster running, to try the playbooks on
+	@$(RUN) tests.demo --sandbox
+
+test: lint types unit integration ## Run all of the four below
+
+lint: venv ## ruff and ansible-lint
+	$(RUN) ruff check
+	$(RUN) ruff format --check
+	$(RUN) tests.lint
+
+types: venv ## mypy
+	$(RUN) mypy
+
+unit: venv ## Tests of pure logic
+	$(RUN) pytest tests/unit -q $(ARGS)
+
+integration: binaries ## Tests through ansible-playbook against a real API server
+	$(RUN) pytest tests/integration -q --numprocesses 2 --dist loadfile $(ARGS)
+
+format: venv ## Format the code
+	$(RUN) ruff check --fix-only
+	$(RUN) ruff format

@@ -1,0 +1,42 @@
+"""What a few busy weeks leave in a cluster."""
+
+from tests.harness.api import Api
+from tests.harness.control_plane import HAS_DEVICE_CLAIMS
+from tests.harness.scene import HOUR, Scene
+
+CANCELLED_BUILD = "0198f2c4-7d1e-4b5a-9c3f-5e2a8b7d6c10"
+RUNNING_BUILD = "0198f2c4-91aa-4e07-b2d8-3c6f1a9e4b22"
+
+
+def _on_gpu_node(gpus: int) -> dict:
+    resources = {"cpu": str(8 * gpus), "memory": f"{64 * gpus}Gi", "nvidia.com/gpu": gpus}
+    return {
+        "nodeName": "gpu-1",
+        "containers": [{"name": "main", "image": "pytorch", "resources": {"limits": resources}}],
+    }
+
+
+def make_mess(api: Api) -> None:
+    dstack = Scene(api, "dstack")
+    dstack.dstack_jump_pod()
+    dstack.dstack_job("dstack-main-train-0-0-k3v9x2ab", "Succeeded", 5 * HOUR, spec=_on_gpu_node(4))
+    dstack.dstack_job("dstack-main-eval-0-0-p7q1m4cd", "Failed", 50 * HOUR, spec=_on_gpu_node(1))
+    dstack.dstack_job("dstack-main-tune-0-0-z8r5t6ef", "Failed", 2 * HOUR, spec=_on_gpu_node(2))
+    dstack.dstack_job("dstack-main-serve-0-0-w2n8j3gh", "Running", 30 * HOUR, spec=_on_gpu_node(1))
+    dstack.dstack_job("dstack-main-sweep-0-0-b6c4y9ij", None)
+    dstack.dstack_job("dstack-main-debug-0-0-d1f7u5kl", "Failed", 90 * HOUR, annotations={"kubesweep/keep": "true"})
+
+    armada = Scene(api, "armada")
+    for number in range(5):
+        armada.armada_job(f"01jrender{number}", "render", age=150 - 20 * number, exposed=number == 4)
+    armada.armada_job("01jrisk0", "risk", age=170)
+    armada.armada_job("01jrisk1", "risk", "Running", 4 * HOUR, reported=False, exposed=True)
+
+    buildkite = Scene(api, "buildkite")
+    buildkite.buildkite_job(CANCELLED_BUILD)
+    buildkite.buildkite_job(RUNNING_BUILD, "Running")
+
+    if HAS_DEVICE_CLAIMS:
+        research = Scene(api, "research")
+        claims = {"resourceClaims": [{"name": "gpu", "resourceClaimName": "shared-gpu"}]}
+        research.device_claim("shared-gpu", [research.pod("notebook", "Failed", 70 * HOUR, spec=claims)])

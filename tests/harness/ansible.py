@@ -1,0 +1,118 @@
+"""Runs the real ansible-playbook on this checkout, cut off from the user's configuration and clusters."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BIN = Path(sys.executable).parent
+_AMBIENT = re.compile(r"ANSIBLE_|K8S_AUTH_|KUBECONFIG$|KUBERNETES_SERVICE_|(https?|all|no)_proxy$", re.I)
+
+
+@dataclass
+class Run:
+    status: int
+    output: str
+
+    def recap(self, host: str = "localhost") -> dict[str, int]:
+        line = re.findall(rf"^{re.escape(host)} +: (ok=.*)$", self.output, re.M)[-1]
+        return {name: int(count) for name, count in re.findall(r"(\w+)=(\d+)", line)}
+
+
+class Ansible:
+    """`folder` is the home and the working folder of each run."""
+
+    def __init__(self, folder: Path, kubeconfig: Path | None = None, *, link_checkout: bool = True) -> None:
+        self.folder = folder
+        self.collections = folder / "collections"
+        if link_checkout:
+            link = self.collections / "ansible_collections" / "kubesweep" / "orphans"
+            link.parent.mkdir(parents=True)
+            link.symlink_to(ROOT)
+        (folder / "ansible.cfg").touch()
+        self.environment = {name: value for name, value in os.environ.items() if not _AMBIENT.match(name)} | {
+            "HOME": str(folder),
+            "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
+            "LC_ALL": "C.UTF-8",
+            "ANSIBLE_CONFIG": str(folder / "ansible.cfg"),
+            "ANSIBLE_COLLECTIONS_PATH": str(self.collections),
+            "ANSIBLE_REMOTE_TMP": str(folder / "tmp"),
+            "ANSIBLE_ASYNC_DIR": str(folder / "async"),
+            "ANSIBLE_LOCALHOST_WARNING": "false",
+            "ANSIBLE_INVENTORY_UNPARSED_WARNING": "false",
+        }
+        if kubeconfig:
+            self.environment["KUBECONFIG"] = str(kubeconfig)
+
+    def start(self, tool: str, *arguments: object, env: dict | None = None, **options: object) -> subprocess.Popen:
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, **options}
+        command = [sys.executable, BIN / tool, *map(str, arguments)]
+        environment = self.environment | {name: str(value) for name, value in (env or {}).items()}
+        return subprocess.Popen(
+            command, cwd=self.folder, env=environment, stdin=subprocess.DEVNULL, text=True, **options
+        )
+
+    def run(self, tool: str, *arguments: object, env: dict | None = None) -> Run:
+        with self.start(tool, *arguments, env=env) as process:
+            try:
+                output = process.communicate(timeout=900)[0]
+            finally:
+                process.kill()
+        return Run(process.returncode, output)
+
+    def playbook(self, name: str, *arguments: object, env: dict | None = None, **variables: object) -> Run:
+        """One of the collection's playbooks. Keyword arguments are role variables without their prefix."""
+        extra = self.write_json({f"k8s_orphans_{key}": value for key, value in variables.items()})
+        return self.run("ansible-playbook", f"kubesweep.orphans.{name}", "-e", f"@{extra}", *arguments, env=env)
+
+    def write_json(self, document: object) -> Path:
+        descriptor, name = tempfile.mkstemp(suffix=".json", dir=self.folder)
+        with open(descriptor, "w") as file:
+            json.dump(document, file, default=str)
+        return Path(name)
+
+    def write_play(self, tasks: list[dict], **keywords: object) -> Path:
+        return self.write_json([{"hosts": "localhost", "gather_facts": False, "tasks": tasks, **keywords}])
+
+    def results(self, tasks: list[dict], *arguments: object, env: dict | None = None, **keywords: object) -> list[dict]:
+        """Runs all tasks in one play, past failures. Each result also has the whole run's `output`."""
+        saved = self.write_json(None)
+        steps = [{**task, "register": f"result{index}", "ignore_errors": True} for index, task in enumerate(tasks)]
+        everything = "{{ [" + ", ".join(step["register"] for step in steps) + "] }}"
+        env = {"ANSIBLE_ACTION_PLUGINS": Path(__file__).with_name("action_plugins"), **(env or {})}
+        play = self.write_play([*steps, {"save_json": {"value": everything, "dest": saved}}], **keywords)
+        run = self.run("ansible-playbook", play, *arguments, env=env)
+        if run.status or "Traceback" in run.output:
+            raise AssertionError(run.output)
+        return [Result(result, run.output) for result in json.loads(saved.read_text())]
+
+
+class Result(dict):
+    def __init__(self, result: dict, output: str) -> None:
+        super().__init__(result)
+        self.output = output
+
+    @property
+    def plan(self) -> dict:
+        if self["failed"]:
+            raise AssertionError(self["msg"])
+        return self["ansible_facts"]["k8s_orphans"]
+
+    def names(self, result_list: str) -> set[str]:
+        return {f"{row['kind']}/{row['name']}" for row in self[result_list]}
+
+    def reasons(self, result_list: str) -> dict[str, str]:
+        return {f"{row['kind']}/{row['name']}": row["reason"] for row in self[result_list]}
+
+
+def scan_task(**options: object) -> dict:
+    return {"kubesweep.orphans.k8s_orphan_facts": options}
+
+
+def delete_task(plan: object = "{{ ansible_facts['k8s_orphans'] }}", **options: object) -> dict:
+    return {"kubesweep.orphans.k8s_orphan_delete": {"plan": plan, **options}}

@@ -1,0 +1,37 @@
+"""Grants to the user "tenant"."""
+
+import yaml
+
+from .ansible import ROOT
+from .control_plane import wait_until
+from .scene import Scene
+
+_TENANT = [{"kind": "User", "name": "tenant", "apiGroup": "rbac.authorization.k8s.io"}]
+
+
+def documented_rules(name: str) -> list[dict]:
+    """The rules of a Role in docs/permissions.md, exactly as users copy them."""
+    blocks = (ROOT / "docs" / "permissions.md").read_text().split("```yaml")[1:]
+    manifests = [manifest for block in blocks for manifest in yaml.safe_load_all(block.partition("```")[0])]
+    return next(m["rules"] for m in manifests if isinstance(m, dict) and "rules" in m and m["metadata"]["name"] == name)
+
+
+def grant(scene: Scene, *rules: dict) -> None:
+    scene.add("Role", "tenant", {"rules": list(rules)})
+    role = {"kind": "Role", "name": "tenant", "apiGroup": "rbac.authorization.k8s.io"}
+    scene.add("RoleBinding", "tenant", {"roleRef": role, "subjects": _TENANT})
+    first = rules[0]
+    attributes = {
+        "namespace": scene.namespace,
+        "verb": first["verbs"][0],
+        "group": first["apiGroups"][0],
+        "resource": first["resources"][0],
+    }
+    review = {"spec": {"user": "tenant", "resourceAttributes": attributes}}
+    wait_until(
+        lambda: scene.api.create("SubjectAccessReview.authorization.k8s.io", None, review)["status"]["allowed"], "RBAC"
+    )
+
+
+def rule(verbs: str, resources: str, group: str = "") -> dict:
+    return {"apiGroups": [group], "resources": resources.split(), "verbs": verbs.split()}
