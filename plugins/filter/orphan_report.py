@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: orphan_report
+short_description: Render a plan, and what became of it, as a report
+version_added: 0.1.0
+description:
+  - Renders the plan from M(kubesweep.orphans.k8s_orphan_facts), with or without the result of
+    M(kubesweep.orphans.k8s_orphan_delete).
+  - Names, labels and server messages stay text in every format.
+author:
+  - The kubesweep.orphans maintainers
+positional: format, result
+options:
+  _input:
+    description:
+      - The plan.
+      - Or a mapping whose C(error) is the message of a failed scan. Every format then reports that error.
+    type: dict
+    required: true
+  format:
+    description: The format.
+    type: str
+    choices:
+      text: A short table for the console.
+      json: The plan alone, which M(kubesweep.orphans.k8s_orphan_delete) accepts once loaded.
+      md: Markdown for a CI job summary. Long lists are cut.
+      html: One self-contained page with charts and a table to search.
+      csv: One row for each object.
+      prom: Gauges for the textfile collector of the Prometheus node exporter.
+    default: text
+  result:
+    description: The registered result of the delete. That of a skipped task counts as none.
+    type: dict
+  check_mode:
+    description: Whether O(result) comes from check mode. V(md), V(html), V(csv) and V(prom) then call it a prediction.
+    type: bool
+    default: false
+  name:
+    description: The name of the inventory host, for titles, the CSV column C(host) and the metric label C(host).
+    type: str
+notes:
+  - Before ansible-core 2.19, a template whose output looks like a Python dictionary is turned into one. Follow format
+    V(json) with the C(string) filter to keep its layout.
+seealso:
+  - plugin: kubesweep.orphans.orphan_index
+    plugin_type: filter
+"""
+
+EXAMPLES = r"""
+- name: Show the plan
+  ansible.builtin.debug:
+    msg: "{{ (ansible_facts['k8s_orphans'] | kubesweep.orphans.orphan_report('text')).splitlines() }}"
+
+- name: Save the plan for approval
+  ansible.builtin.copy:
+    content: "{{ ansible_facts['k8s_orphans'] | kubesweep.orphans.orphan_report('json') | string }}"
+    dest: plan.json
+    mode: "0644"
+
+- name: Write a page about a delete that was registered as `cleanup`
+  ansible.builtin.copy:
+    content: >-
+      {{ ansible_facts['k8s_orphans']
+         | kubesweep.orphans.orphan_report('html', cleanup, check_mode=ansible_check_mode, name=inventory_hostname) }}
+    dest: cleanup.html
+    mode: "0644"
+  check_mode: false
+"""
+
+RETURN = r"""
+_value:
+  description: The report, ending in a newline.
+  type: str
+"""
+
+import typing as t
+
+from ..plugin_utils._reports.formats import REPORT_FORMATS
+from ..plugin_utils._reports.inputs import choose, read_report
+from ..plugin_utils._reports.report import FailedScan
+
+
+def orphan_report(
+    plan: object, format: str = "text", result: object = None, *, check_mode: object = False, name: object = None
+) -> str:
+    chosen = choose(REPORT_FORMATS, format)
+    report = read_report(plan, result, check_mode, name)
+    return chosen.render_failure(report) if isinstance(report, FailedScan) else chosen.render(report)
+
+
+class FilterModule:
+    def filters(self) -> dict[str, t.Any]:
+        return {"orphan_report": orphan_report}

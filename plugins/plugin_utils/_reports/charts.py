@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The bar charts of the HTML page."""
+
+from __future__ import annotations
+
+import typing as t
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Mapping
+
+from .report import Report
+from .wording import largest_first
+
+_MAX_BARS = 8
+_HOUR, _DAY = 3600, 86400
+_AGE_BANDS = {
+    0: "under 1 hour",
+    _HOUR: "1 to 6 hours",
+    6 * _HOUR: "6 to 24 hours",
+    _DAY: "1 to 7 days",
+    7 * _DAY: "7 to 30 days",
+    30 * _DAY: "30 days or more",
+}
+_BAND_STARTS = list(_AGE_BANDS)
+
+
+class Chart(t.NamedTuple):
+    """A click on a bar shows the orphans whose `field` equals the bar's label."""
+
+    title: str
+    field: str
+    bars: list[tuple[str, int]]
+    cut: list[tuple[str, int]]
+
+
+def age_band(seconds: int) -> str:
+    return _AGE_BANDS[_BAND_STARTS[bisect_right(_BAND_STARTS, max(seconds, 0)) - 1]]
+
+
+def charts(report: Report) -> list[Chart]:
+    ages = Counter(age_band(group["age_seconds"]) for group in report.orphans)
+    return [
+        _ranking("By reason", "reason", report.summary["by_reason"]),
+        _ranking("By namespace", "namespace", report.summary["by_namespace"]),
+        Chart("By age", "ageBand", [(band, ages[band]) for band in _AGE_BANDS.values()], []),
+    ]
+
+
+def _ranking(title: str, field: str, counts: Mapping[str, int]) -> Chart:
+    ranked = largest_first(counts)
+    return Chart(title, field, ranked[:_MAX_BARS], ranked[_MAX_BARS:])

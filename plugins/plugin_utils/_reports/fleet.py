@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The index of a fleet, in no format yet."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from .report import outcome_counts
+from .shapes import Document
+
+
+@dataclass(frozen=True)
+class Host:
+    name: str
+    error: str | None
+    scan: Document | None
+    result: Document | None
+
+    @property
+    def orphaned(self) -> int:
+        return int(self.scan["summary"]["orphaned"]) if self.scan else 0
+
+    def link(self, extension: str) -> str:
+        return quote(f"{self.name.replace('/', '_')}.{extension}", safe="", errors="replace")
+
+
+@dataclass(frozen=True)
+class Fleet:
+    hosts: list[Host]
+    check_mode: bool
+
+    @property
+    def failed(self) -> list[Host]:
+        return sorted((host for host in self.hosts if host.error), key=lambda host: host.name)
+
+    @property
+    def scanned(self) -> list[Host]:
+        """Those with most orphans first. A host whose delete failed is here and in `failed`."""
+        return sorted((host for host in self.hosts if host.scan), key=lambda host: (-host.orphaned, host.name))
+
+    def counts_of(self, *hosts: Host) -> dict[str, int]:
+        """Objects by outcome; empty when none of the hosts has a result."""
+        counts: Counter[str] = Counter()
+        for host in hosts:
+            if host.result:
+                counts.update(outcome_counts(host.result, self.check_mode))
+        return dict(counts)
+
+    @property
+    def reclaimable(self) -> Document:
+        amounts = [host.scan["summary"]["reclaimable"] for host in self.hosts if host.scan]
+        totals = {
+            key: sum(each[key] for each in amounts) for key in ("cpu", "memory_bytes", "node_ports", "load_balancers")
+        }
+        return {**totals, "devices": sum((Counter(each["devices"]) for each in amounts), Counter())}

@@ -1,0 +1,117 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Turns the filters' arguments into a Report, a FailedScan or a Fleet, or refuses them."""
+
+from __future__ import annotations
+
+import typing as t
+from collections.abc import Mapping
+
+from ansible.errors import AnsibleFilterError
+from ansible.module_utils.parsing.convert_bool import boolean
+
+from ...module_utils._model.errors import shown
+from ...module_utils._model.plan import FORMAT
+from ...module_utils._model.settings import STATES
+from ...module_utils._model.times import parse_time
+from ...module_utils._sweeping.ledger import RESULT_LISTS
+from . import shapes
+from .fleet import Fleet, Host
+from .report import FailedScan, Report
+from .shapes import Document, ShapeError
+
+T = t.TypeVar("T")
+
+_NO_MESSAGE = "No message was given."
+
+
+def choose(formats: Mapping[str, T], name: object) -> T:
+    if not isinstance(name, str) or name not in formats:
+        raise AnsibleFilterError(f"The format {shown(name)} is not one of {', '.join(formats)}.")
+    return formats[name]
+
+
+def read_report(plan: object, result: object, check_mode: object, name: object) -> Report | FailedScan:
+    title = None if name is None else str(name)
+    if isinstance(plan, Mapping) and "error" in plan and "format" not in plan:
+        return FailedScan(str(plan["error"] or _NO_MESSAGE), title)
+    return Report(_plan(plan), _result(result), _delete_error(result), _switch(check_mode), title)
+
+
+def read_fleet(hosts: t.Any, check_mode: object) -> Fleet:
+    try:
+        shapes.check(hosts, {str: Mapping}, "hosts")
+        return Fleet([_host(name, entry) for name, entry in hosts.items()], _switch(check_mode))
+    except ShapeError as error:
+        raise AnsibleFilterError(f"The input is not a mapping of host names to their scans: {error}.") from None
+
+
+def _plan(plan: object) -> Document:
+    try:
+        if not isinstance(plan, Mapping) or "format" not in plan:
+            raise ShapeError("it has no `format`; pass ansible_facts['k8s_orphans']")
+        if plan["format"] != FORMAT:
+            raise ShapeError(f"it has format {shown(plan['format'])} and this release reads format {FORMAT}")
+        plain = {key: _stored(value) if key == "groups" else value for key, value in plan.items()}
+        shapes.check(plain, shapes.PLAN, "plan")
+        _check_meaning(plain)
+    except ShapeError as error:
+        raise AnsibleFilterError(f"The input is not a plan: {error}.") from None
+    return plain
+
+
+def _check_meaning(plan: Document) -> None:
+    if unknown := {group["state"] for group in plan["groups"]}.difference(STATES):
+        raise ShapeError(f"{shown(min(unknown))} is not a state")
+    try:
+        parse_time(plan["scanned_at"])
+    except ValueError:
+        raise ShapeError(f"plan.scanned_at cannot be {shown(plan['scanned_at'])}") from None
+
+
+def _result(result: object) -> Document | None:
+    if result is None or (isinstance(result, Mapping) and "summary" not in result):
+        return None
+    try:
+        if not isinstance(result, Mapping):
+            raise ShapeError(f"it is {shown(result)}")
+        plain = {"summary": result["summary"], **{name: _stored(result.get(name)) for name in RESULT_LISTS}}
+        shapes.check(plain, shapes.RESULT, "result")
+    except ShapeError as error:
+        raise AnsibleFilterError(f"The result is not that of k8s_orphan_delete: {error}.") from None
+    return plain
+
+
+def _delete_error(result: object) -> str | None:
+    if not isinstance(result, Mapping):
+        return None
+    # A task that Ansible itself failed, say for a wrong option, has no summary. Nor has a skipped one.
+    if result.get("failed") or ("summary" in result and "msg" in result):
+        return str(result.get("msg") or _NO_MESSAGE)
+    return None
+
+
+def _host(name: str, entry: Document) -> Host:
+    path, error, result = f"hosts[{shown(name)}]", entry.get("error"), entry.get("result") or None
+    if error is not None and not entry.get("summary"):
+        return Host(name, str(error or _NO_MESSAGE), None, None)
+    shapes.check(entry, shapes.SCAN, path)
+    if result:
+        shapes.check(result, shapes.RESULT_COUNTS, f"{path}.result")
+    return Host(name, str(error) if error else None, entry, result)
+
+
+def _switch(value: object) -> bool:
+    try:
+        return bool(boolean(value))
+    except TypeError:
+        raise AnsibleFilterError(f"check_mode must be true or false, not {shown(value)}.") from None
+
+
+def _stored(items: t.Any) -> t.Any:
+    """A long list as Ansible stores it.
+
+    From 2.19 every access to a filter's argument goes through the template engine. These lists hold data, never
+    templates, so that only costs time. The way around it is private; without it the report is the same, but slower.
+    """
+    unwrap = getattr(items, "_non_lazy_copy", None)
+    return unwrap() if unwrap else items

@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The plan itself, laid out for review: one line for each group and one for each of its objects."""
+
+from __future__ import annotations
+
+import json
+
+from .report import FailedScan, Report
+from .shapes import Document
+
+
+def render(report: Report) -> str:
+    fields = (
+        f"  {json.dumps(key)}: {_groups(value) if key == 'groups' else _indented(value)}"
+        for key, value in report.plan.items()
+    )
+    return "{\n" + ",\n".join(fields) + "\n}\n"
+
+
+def render_failure(failure: FailedScan) -> str:
+    return json.dumps({"error": failure.error}, indent=2) + "\n"
+
+
+def _indented(value: object) -> str:
+    return json.dumps(value, indent=2).replace("\n", "\n  ")
+
+
+def _groups(groups: list[Document]) -> str:
+    return _array([_group(group) for group in groups], "  ")
+
+
+def _group(group: Document) -> str:
+    verdict = json.dumps({key: value for key, value in group.items() if key != "objects"}).removesuffix("}")
+    objects = _array([json.dumps(obj) for obj in group["objects"]], "    ")
+    return f'{verdict}, "objects": {objects}}}'
+
+
+def _array(items: list[str], indent: str) -> str:
+    return "[\n" + ",\n".join(f"{indent}  {item}" for item in items) + f"\n{indent}]" if items else "[]"

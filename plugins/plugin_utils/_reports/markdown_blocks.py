@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Pieces of GitHub-flavoured Markdown. Each is of bounded size, so a document made of them is too."""
+
+from __future__ import annotations
+
+import re
+import typing as t
+from collections.abc import Callable, Iterable, Sequence
+
+from .shapes import Document
+from .wording import capacity, largest_first, printable
+
+T = t.TypeVar("T")
+
+_MAX_CELL_BYTES = 200
+_MAX_MESSAGE_BYTES = 2000
+_MAX_LISTED = 10
+
+
+def code(text: str, max_bytes: int = _MAX_CELL_BYTES) -> str:
+    """Text from the cluster. Backslashes would not do: only a code span also stops mentions, autolinks and emoji."""
+    encoded = printable(text).strip().encode()
+    text = encoded[:max_bytes].decode(errors="ignore") + ("…" if len(encoded) > max_bytes else "")
+    if "`" not in text:
+        return f"`{text}`" if text else ""
+    # Parsers give up on very long fences, which would let the text out.
+    text = re.sub(r"`{8}(?=`)", r"\g<0> ", text)
+    fence = "`" * (max(map(len, re.findall("`+", text))) + 1)
+    return f"{fence} {text} {fence}"
+
+
+def message(lead: str, text: str) -> str:
+    return f"> **{lead}** {code(text, _MAX_MESSAGE_BYTES)}"
+
+
+def listing(items: Sequence[T], show: Callable[[T], str]) -> str:
+    more = len(items) - _MAX_LISTED
+    return ", ".join(map(show, items[:_MAX_LISTED])) + (f" and {more:,} more" if more > 0 else "")
+
+
+def tally(counts: Document) -> str:
+    return listing(largest_first(counts), lambda item: f"{code(item[0])} {item[1]:,}")
+
+
+def table(header: Sequence[str], items: Sequence[T], row: Callable[[T], Sequence[str]], limit: int) -> str:
+    rows = [header, ["---"] * len(header), *map(row, items[:limit])]
+    lines = ["| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |" for cells in rows]
+    if len(items) > limit:
+        lines += ["", f"… and {len(items) - limit:,} more."]
+    return "\n".join(lines)
+
+
+def freed(reclaimable: Document) -> str:
+    figures = [f"{label}: {amount}" for label, amount in capacity(reclaimable) if amount not in ("0", "0 B")]
+    if reclaimable["devices"]:
+        figures.append(f"Devices: {tally(reclaimable['devices'])}")
+    return " · ".join(figures)
+
+
+def document(blocks: Iterable[str]) -> str:
+    return "\n\n".join(blocks) + "\n"

@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// The table of groups. Only one page of rows is ever in the document, and data enters it only as text nodes.
+"use strict";
+
+const PAGE_SIZE = 50;
+const byId = (id) => document.getElementById(id);
+const data = JSON.parse(byId("data").textContent);
+const groups = data.groups.map(readGroup);
+const view = { words: [], filters: new Map(), sort: null, descending: false, page: 0, expanded: new Set() };
+let sorted = groups;
+let matching = groups;
+
+function readGroup(row) {
+  const [id, namespace, jobId, state, reason, detail, ageSeconds, age, ageBand, namespaceTerminating, members] = row;
+  const objects = members.map(([kind, name, action, why, outcome, outcomeWhy]) => (
+    { kind, name, planned: data.planned[action] ?? (action || "not in the plan"), why, outcome, outcomeWhy }
+  ));
+  return {
+    id, namespace, jobId, state, reason, detail, ageSeconds, age, ageBand, namespaceTerminating, objects,
+    stateRank: data.states.indexOf(state),
+    size: objects.length,
+  };
+}
+
+function searchText(group) {
+  group.searchText ??= [group.id, group.jobId, group.state, group.reason, group.detail]
+    .concat(group.objects.flatMap(Object.values)).join("\n").toLowerCase();
+  return group.searchText;
+}
+
+function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  node.append(...children.filter(Boolean));
+  return node;
+}
+
+function fate(text) {
+  return element("span", /fail|blocked/.test(text) ? "trouble" : "", text);
+}
+
+function fates(group) {
+  const counts = new Map();
+  for (const { outcome, planned } of group.objects) {
+    counts.set(outcome || planned, (counts.get(outcome || planned) ?? 0) + 1);
+  }
+  return [...counts].flatMap(([name, count], index) => [index && ", ", fate(`${count} ${name}`)]);
+}
+
+function objectsRow(group) {
+  const list = element("ul", "objects");
+  for (const { kind, name, planned, why, outcome, outcomeWhy } of group.objects) {
+    list.append(element("li", "",
+      element("span", "kind", kind),
+      element("code", "", name),
+      element("span", "", planned, why && element("small", "", why)),
+      element("span", "", outcome && element("strong", "", fate(outcome)), outcomeWhy && element("small", "", outcomeWhy)),
+    ));
+  }
+  const cell = element("td", "", list, group.jobId && element("small", "", `Job id: ${group.jobId}`));
+  cell.colSpan = 5;
+  return element("tr", "details", cell);
+}
+
+function groupRows(group) {
+  const toggle = element("button", "toggle", element("bdi", "", group.id));
+  const row = element("tr", "group",
+    element("td", "", toggle, group.namespaceTerminating && element("small", "trouble", "namespace is being deleted")),
+    element("td", "", element("span", `badge ${group.state}`, group.state)),
+    element("td", "", group.reason, element("small", "", group.detail)),
+    element("td", "number", group.age),
+    element("td", "", ...fates(group)),
+  );
+  toggle.setAttribute("aria-expanded", view.expanded.has(group));
+  toggle.addEventListener("click", () => {
+    if (view.expanded.delete(group)) {
+      row.nextElementSibling.remove();
+    } else {
+      view.expanded.add(group);
+      row.after(objectsRow(group));
+    }
+    toggle.setAttribute("aria-expanded", view.expanded.has(group));
+  });
+  return view.expanded.has(group) ? [row, objectsRow(group)] : [row];
+}
+
+function showPage(page) {
+  const start = page * PAGE_SIZE;
+  if (page !== 0 && (start < 0 || start >= matching.length)) return;
+  view.page = page;
+  const shown = matching.slice(start, start + PAGE_SIZE);
+  const [first, last, total] = [start + 1, start + shown.length, matching.length].map((n) => n.toLocaleString("en"));
+  byId("rows").replaceChildren(...shown.flatMap(groupRows));
+  byId("position").textContent = shown.length ? `${first} to ${last} of ${total}` : "No groups to show";
+  for (const [id, atEnd] of [["previous", page === 0], ["next", start + PAGE_SIZE >= matching.length]]) {
+    // Not `disabled`, which would drop the keyboard's focus.
+    byId(id).setAttribute("aria-disabled", atEnd);
+    byId(id).hidden = matching.length <= PAGE_SIZE;
+  }
+}
+
+function refresh() {
+  const filters = [...view.filters];
+  matching = sorted.filter((group) => (
+    filters.every(([field, value]) => group[field] === value) && view.words.every((word) => searchText(group).includes(word))
+  ));
+  for (const button of document.querySelectorAll("[data-field]")) {
+    button.setAttribute("aria-pressed", view.filters.get(button.dataset.field) === button.dataset.value);
+  }
+  byId("clear").hidden = !filters.length && !view.words.length;
+  showPage(0);
+}
+
+function toggleFilter({ field, value }) {
+  const chosen = view.filters.get(field) !== value;
+  // The charts count orphans only: a bar implies that state, and another state ends the bars' filters.
+  if (field === "state") view.filters.clear();
+  if (chosen) view.filters.set("state", "orphaned").set(field, value);
+  else view.filters.delete(field);
+  if (field !== "state" && view.filters.size === 1) view.filters.clear();
+  refresh();
+}
+
+function sortBy(button) {
+  const field = button.dataset.sort;
+  const numeric = field === "ageSeconds" || field === "size";
+  view.descending = view.sort === field ? !view.descending : numeric;
+  view.sort = field;
+  const sign = view.descending ? -1 : 1;
+  sorted = [...groups].sort((a, b) => sign * ((a[field] > b[field]) - (a[field] < b[field])));
+  document.querySelector("[aria-sort]")?.removeAttribute("aria-sort");
+  button.parentElement.setAttribute("aria-sort", view.descending ? "descending" : "ascending");
+  refresh();
+}
+
+for (const button of document.querySelectorAll("[data-field]")) {
+  button.addEventListener("click", () => toggleFilter(button.dataset));
+}
+for (const button of document.querySelectorAll("[data-sort]")) {
+  button.addEventListener("click", () => sortBy(button));
+}
+byId("search").addEventListener("input", ({ target }) => {
+  view.words = target.value.toLowerCase().split(/\s+/).filter(Boolean);
+  refresh();
+});
+byId("clear").addEventListener("click", () => {
+  view.filters.clear();
+  view.words = [];
+  byId("search").value = "";
+  byId("search").focus();
+  refresh();
+});
+byId("previous").addEventListener("click", () => showPage(view.page - 1));
+byId("next").addEventListener("click", () => showPage(view.page + 1));
+refresh();
