@@ -53,7 +53,7 @@ class ShapeError(ValueError):
 
 
 def check(value: t.Any, shape: t.Any, path: str) -> None:
-    expected = Mapping if isinstance(shape, dict) else list if isinstance(shape, list) else shape
+    expected: t.Any = Mapping if isinstance(shape, dict) else list if isinstance(shape, list) else shape
     if not isinstance(value, expected):
         raise ShapeError(f"{path} is missing" if value is None else f"{path} cannot be {shown(value)}")
     if isinstance(shape, list):
