@@ -14,6 +14,9 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..module_utils._model.errors import OrphansError
+from ..module_utils._model.objects import Json
+from ..module_utils._task import missing_library
+from ..plugin_utils._in_process import run_in_process
 from ..plugin_utils._kubeconfig import locate_kubeconfig
 from ..plugin_utils._progress import followed_file
 
@@ -23,44 +26,56 @@ _OWN_PLAYBOOKS = Path(__file__).resolve().parents[2] / "playbooks"
 class ActionModule(ActionBase):
     _supports_async = True
 
-    def run(self, tmp: str | None = None, task_vars: dict[str, t.Any] | None = None) -> dict[str, t.Any]:
+    def run(self, tmp: str | None = None, task_vars: dict[str, t.Any] | None = None) -> Json:
         task_vars = task_vars or {}
-        result: dict[str, t.Any] = super().run(tmp, task_vars)
-        arguments = dict(self._task.args)
-        wrap_async = bool(self._task.async_val) and not self._connection.has_native_async
-        with ExitStack() as stack:
-            if self._connection.transport.rpartition(".")[2] == "local":
-                task_vars = self._with_local_defaults(task_vars)
-                try:
-                    self._prepare_local_arguments(arguments, task_vars, stack, wrap_async=wrap_async)
-                except OrphansError as error:
-                    return {**result, "failed": True, "changed": False, "msg": str(error)}
-            result.update(self._execute_module(module_args=arguments, task_vars=task_vars, wrap_async=wrap_async))
-        if not wrap_async:
-            self._remove_tmp_path(self._connection._shell.tmpdir)
-        return result
+        result: Json = super().run(tmp, task_vars)
+        if self._connection.transport.rpartition(".")[2] != "local":
+            return {**result, **self._run_module(self._task.args, task_vars)}
+        try:
+            return {**result, **self._run_locally(dict(self._task.args), task_vars)}
+        except OrphansError as error:
+            return {**result, "failed": True, "changed": False, "msg": str(error)}
 
-    def _with_local_defaults(self, task_vars: dict[str, t.Any]) -> dict[str, t.Any]:
-        # Ansible starts local modules in the playbook's folder. For our playbooks that is inside the collection.
+    def _run_locally(self, arguments: Json, task_vars: Json) -> Json:
+        # Ansible runs local modules in the playbook's folder. For our playbooks that is inside the collection.
         if Path(self._loader.get_basedir()).resolve() == _OWN_PLAYBOOKS:
             self._loader.set_basedir(os.getcwd())
         # An inventory host that stands for a cluster should find the libraries that were installed beside Ansible.
-        if (
-            "ansible_python_interpreter" in task_vars
-            or C.config.get_config_value_and_origin("INTERPRETER_PYTHON")[1] != "default"
-        ):
-            return task_vars
-        return {**task_vars, "ansible_python_interpreter": sys.executable}
-
-    def _prepare_local_arguments(
-        self, arguments: dict[str, t.Any], task_vars: dict[str, t.Any], stack: ExitStack, *, wrap_async: bool
-    ) -> None:
+        if C.config.get_config_value_and_origin("INTERPRETER_PYTHON", variables=task_vars)[1] == "default":
+            task_vars = {**task_vars, "ansible_python_interpreter": sys.executable}
         if "kubeconfig" in arguments:
             arguments["kubeconfig"] = locate_kubeconfig(
                 arguments["kubeconfig"], self._loader, self._task.get_search_path()
             )
-        if "plan" in arguments and "progress_file" not in arguments and not (wrap_async or self._task.no_log):
-            host = task_vars["inventory_hostname"]
-            arguments["progress_file"] = stack.enter_context(
-                followed_file(lambda line: Display().display(f"[{host}] {line}"))
-            )
+
+        module = str(self._task.resolved_action).rpartition(".")[2]
+        with ExitStack() as stack:
+            if module == "k8s_orphan_delete" and not (
+                self._task.async_val or self._task.no_log or self._connection.become
+            ):
+                host = task_vars["inventory_hostname"]
+                arguments.setdefault(
+                    "progress_file",
+                    stack.enter_context(followed_file(lambda line: Display().display(f"[{host}] {line}"))),
+                )
+            result = None
+            if self._worker_can_stand_in(task_vars):
+                modes = {"check_mode": bool(self._task.check_mode), "diff_mode": bool(self._task.diff)}
+                result = run_in_process(module, arguments, self._loader.get_basedir(), **modes)
+            return result or self._run_module(arguments, task_vars)
+
+    def _worker_can_stand_in(self, task_vars: Json) -> bool:
+        """Whether a process of its own would have the same interpreter, user and environment as this one."""
+        return (
+            sys.platform == "linux"  # macOS kills a forked process that looks up its proxy settings.
+            and task_vars.get("ansible_python_interpreter") == sys.executable
+            and not (self._task.async_val or self._connection.become or any(self._task.environment or ()))
+            and not missing_library()
+        )
+
+    def _run_module(self, arguments: Json, task_vars: Json) -> Json:
+        wrap_async = bool(self._task.async_val) and not self._connection.has_native_async
+        result: Json = self._execute_module(module_args=arguments, task_vars=task_vars, wrap_async=wrap_async)
+        if not wrap_async:
+            self._remove_tmp_path(self._connection._shell.tmpdir)
+        return result

@@ -52,6 +52,7 @@ SCAN: Json = {
     "kinds": _TEXTS,
     "companion_names": {"type": "dict"},
     "states": {**_TEXTS, "choices": list(STATES)},
+    "set_fact": {**_FLAG, "default": True},
     "page_size": {**_COUNT, "default": Settings.page_size},
     "max_pages": {**_COUNT, "default": Settings.max_pages},
     "skip_rules": {**_TEXTS, "choices": list(RULE_NAMES)},

@@ -15,15 +15,21 @@ from ._model.errors import OrphansError
 from ._model.grouping import Grouping
 from ._model.groups import Group
 from ._model.judging import check_active_ids, judge
-from ._model.kinds import NAMESPACE
 from ._model.objects import Json
 from ._model.plan import build_plan
 from ._model.settings import Settings, resolve_settings
-from ._model.snapshot import Snapshot
 from ._model.verdicts import Case
+from ._task import Task
 
 _CONCURRENCY = 8
 _NO_ACTIVE_IDS = "{} is empty, which is also how a broken query looks. If no job is active, set allow_no_active."
+
+
+def run_scan(task: Task) -> Json:
+    connection_options, options = task.options()
+    as_fact = options.pop("set_fact")
+    found = {"k8s_orphans": scan(connection_options, options, task.warnings.append)}
+    return {"changed": False, **({"ansible_facts": found} if as_fact else found)}
 
 
 def scan(connection_options: Json, options: Json, warn: Callable[[str], None]) -> Json:
@@ -39,8 +45,8 @@ def scan(connection_options: Json, options: Json, warn: Callable[[str], None]) -
 
     identity = cluster.identify()
     survey = Survey(cluster, settings)
-    snapshot = survey.snapshot(None if settings.all_namespaces else list(filter(settings.covers, settings.namespaces)))
-    _check_namespaces(snapshot, settings)
+    named = None if settings.all_namespaces else list(filter(settings.covers, settings.namespaces))
+    snapshot = survey.snapshot(named, must_exist=True)
 
     grouping = Grouping(snapshot, settings)
     groups = grouping.groups({kind: resource.api_version for kind, resource in survey.resources.items()})
@@ -55,13 +61,6 @@ def scan(connection_options: Json, options: Json, warn: Callable[[str], None]) -
     for warning in (*_blind_spots(case, survey, grouping), *case.some_warnings()):
         warn(warning)
     return build_plan(judgements, case, identity)
-
-
-def _check_namespaces(snapshot: Snapshot, settings: Settings) -> None:
-    """The server answers a list in a misspelt namespace with an empty list."""
-    for name in filter(settings.covers, settings.namespaces):
-        if name not in snapshot.namespaces and not snapshot.is_unlisted(NAMESPACE, name):
-            raise OrphansError(f"namespaces: the cluster has no namespace {name}.")
 
 
 def _ask(source: JobSource, groups: Sequence[Group], settings: Settings) -> tuple[Settings, bool]:

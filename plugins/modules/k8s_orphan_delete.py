@@ -178,16 +178,12 @@ summary:
 """
 
 from ..module_utils._argument_specs import DELETE
-from ..module_utils._module import OrphansModule
+from ..module_utils._module import run_module
 from ..module_utils._sweeping.task import run_delete
 
 
 def main() -> None:
-    module = OrphansModule(DELETE)
-    result = run_delete(module)
-    if "msg" in result:
-        module.fail_json(**result)
-    module.exit_json(**result)
+    run_module(DELETE, run_delete)
 
 
 if __name__ == "__main__":

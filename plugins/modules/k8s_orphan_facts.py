@@ -77,6 +77,12 @@ options:
     type: list
     elements: str
     choices: [orphaned, retained, active, protected, terminating]
+  set_fact:
+    description:
+      - If V(false), the plan is returned as RV(k8s_orphans), to be registered, and no fact is set.
+      - Ansible copies facts for every later task, which takes about a second each at 10,000 groups.
+    type: bool
+    default: true
   page_size:
     description: Objects per list request.
     type: int
@@ -246,9 +252,13 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+k8s_orphans:
+  description: The plan, as in RV(ansible_facts.k8s_orphans).
+  returned: success, if O(set_fact=false)
+  type: dict
 ansible_facts:
   description: The facts.
-  returned: success
+  returned: success, unless O(set_fact=false)
   type: dict
   contains:
     k8s_orphans:
@@ -328,18 +338,12 @@ ansible_facts:
 """
 
 from ..module_utils._argument_specs import SCAN
-from ..module_utils._model.errors import OrphansError
-from ..module_utils._module import OrphansModule
-from ..module_utils._scan import scan
+from ..module_utils._module import run_module
+from ..module_utils._scan import run_scan
 
 
 def main() -> None:
-    module = OrphansModule(SCAN)
-    try:
-        plan = scan(*module.options(), module.warn)
-    except OrphansError as error:
-        module.fail_json(msg=str(error))
-    module.exit_json(changed=False, ansible_facts={"k8s_orphans": plan})
+    run_module(SCAN, run_scan)
 
 
 if __name__ == "__main__":

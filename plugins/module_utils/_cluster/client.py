@@ -127,7 +127,7 @@ class Client:
         try:
             reply = connection.pool.urlopen(
                 method,
-                connection.server + path,
+                connection.path_prefix + path,
                 body=None if body is None else json.dumps(body).encode(),
                 headers=headers,
                 timeout=self._timeout,

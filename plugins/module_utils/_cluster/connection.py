@@ -22,6 +22,7 @@ try:
 except ImportError:
     pass  # The modules report a missing library before they connect.
 
+_LOOPBACK = ("127.0.0.1", "::1")
 _FILES = {"ca_cert": "ssl_ca_cert", "client_cert": "cert_file", "client_key": "key_file"}
 
 
@@ -33,6 +34,7 @@ class Connection:
     verifies_tls: bool
     headers: t.Any
     pool: t.Any
+    path_prefix: str
 
 
 def connect(task_options: Json, pool_size: int) -> Connection:
@@ -51,7 +53,7 @@ def connect(task_options: Json, pool_size: int) -> Connection:
     _lay_over(options, configuration)
     configuration.connection_pool_maxsize = pool_size
     try:
-        pool = RESTClientObject(configuration).pool_manager
+        pool, path_prefix = _pool(configuration)
     except (ValueError, ImportError, urllib3.exceptions.HTTPError):
         raise OrphansError("proxy: it is not an http or https URL.") from None
     return Connection(
@@ -61,7 +63,17 @@ def connect(task_options: Json, pool_size: int) -> Connection:
         verifies_tls=configuration.verify_ssl or not configuration.host.startswith("https"),
         headers=_headers(options, configuration, kubeconfig.user if kubeconfig else {}),
         pool=pool,
+        path_prefix=path_prefix,
     )
+
+
+def _pool(configuration: t.Any) -> tuple[t.Any, str]:
+    """The connections to the server, and what goes before a request's path."""
+    manager = RESTClientObject(configuration).pool_manager
+    if isinstance(manager, urllib3.ProxyManager):
+        return manager, configuration.host
+    # The manager would parse the URL and look up this same pool for every request.
+    return manager.connection_from_url(configuration.host), urlsplit(configuration.host).path
 
 
 def _choose_kubeconfig(options: Json) -> Kubeconfig | None:
@@ -113,7 +125,9 @@ def _server_url(host: str) -> str:
 
 
 def _headers(options: Json, configuration: t.Any, kubeconfig_user: Json) -> t.Any:
-    headers = urllib3.response.HTTPHeaderDict({"User-Agent": "kubesweep.orphans", "Accept-Encoding": "gzip"})
+    headers = urllib3.response.HTTPHeaderDict({"User-Agent": "kubesweep.orphans"})
+    if urlsplit(configuration.host).hostname not in _LOOPBACK:  # There it would only cost processor time.
+        headers["Accept-Encoding"] = "gzip"
     if authorization := _authorization(options, configuration):
         if not (authorization.isascii() and authorization.isprintable()):
             raise OrphansError("api_key: the token has a line break or another character that no token has.")

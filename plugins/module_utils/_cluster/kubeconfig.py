@@ -15,6 +15,7 @@ from .._model.objects import Json
 
 try:
     import yaml
+    from kubernetes.config import kube_config
     from kubernetes.config.kube_config import ConfigNode, KubeConfigLoader
 except ImportError:
     pass  # The modules report a missing library before they connect.
@@ -29,6 +30,11 @@ class _Source:
 
     def __post_init__(self) -> None:
         self.as_read = copy.deepcopy(self.document)
+
+
+def remove_temporary_files() -> None:
+    """The client writes embedded keys to files and removes them at exit, which Ansible's workers skip."""
+    kube_config._cleanup_temp_files()
 
 
 def ambient_paths() -> list[str]:

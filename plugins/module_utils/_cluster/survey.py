@@ -47,10 +47,14 @@ class Survey:
                     raise
                 self._undiscovered[Gap(EVERYWHERE, kind)] = str(error)
 
-    def snapshot(self, namespaces: Collection[str] | None) -> Snapshot:
+    def snapshot(self, namespaces: Collection[str] | None, *, must_exist: bool = False) -> Snapshot:
         """None means every namespace that the settings cover."""
         unlisted = dict(self._undiscovered)
         objects = self._namespaces(namespaces, unlisted)
+        # The server answers a list in a misspelt namespace with an empty list.
+        missing = set(namespaces or ()) - {obj.name for obj in objects} - {gap.namespace for gap in unlisted}
+        if must_exist and missing:
+            raise OrphansError(f"namespaces: the cluster has no namespace {min(missing)}.")
         now = self._cluster.client.now
         others = [resource for kind, resource in self.resources.items() if kind != POD]
         objects += self._list(others, namespaces, unlisted)

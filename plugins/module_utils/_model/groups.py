@@ -42,7 +42,7 @@ class Group:
             elif member.kind in settings.kinds:
                 self.companions.append(member)
         # Unfinished work that carries the group's labels without belonging to it.
-        self.outsider = min(set(same_labels).difference(self.members), key=sort_key, default=None)
+        self.outsider = min((obj for obj in same_labels if obj.uid not in self.uids), key=sort_key, default=None)
         if settings.job_id_label:
             marked = (member.marker(settings.job_id_label) or "" for member in self.members)
             self.job_ids = list(dict.fromkeys(filter(None, map(str.strip, marked))))

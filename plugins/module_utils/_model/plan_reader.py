@@ -71,7 +71,7 @@ def read_plan(document: Mapping[str, t.Any]) -> Plan:
         plan = Plan(
             server=_field(cluster, "server", str),
             cluster_uid=_optional_text(cluster, "uid"),
-            scanned_at=parse_time(_field(document, "scanned_at", str)),
+            scanned_at=_time(document),
             options=_field(document, "settings", dict),
             groups_scanned=_field(_field(document, "summary", dict), "groups", int),
             groups=[_group(raw, position) for position, raw in enumerate(raw_groups)],
@@ -88,6 +88,13 @@ def _field(holder: object, name: str, expected: type[T]) -> T:
     if not isinstance(value, expected) or isinstance(value, bool) or value == "":
         raise ValueError(f"{name} must be of type {expected.__name__}, not {shown(value)}")
     return value
+
+
+def _time(document: Mapping[str, t.Any]) -> float:
+    try:
+        return parse_time(str(document.get("scanned_at")))  # YAML reads an unquoted time as a datetime.
+    except ValueError:
+        raise ValueError(f"scanned_at must be a time, not {shown(document.get('scanned_at'))}") from None
 
 
 def _optional_text(holder: Mapping[str, t.Any], name: str) -> str | None:

@@ -8,36 +8,38 @@ from .._model.errors import OrphansError
 from .._model.objects import Json
 from .._model.plan_reader import read_plan
 from .._model.policy import Policy
-from .._module import OrphansModule
 from .._sweep import sweep
+from .._task import Task
 from .ledger import Ledger
 from .progress import progress_to
 
 
-def run_delete(module: OrphansModule) -> Json:
-    """The task's result, which has `msg` exactly when the task has failed."""
+def run_delete(task: Task) -> Json:
     ledger = Ledger()
     failure = None
     try:
-        connection, options = module.options()
+        connection, options = task.options()
         plan = read_plan(options.pop("plan"))
         policy = Policy.read(options)
         with progress_to(policy.progress_file, ledger):
             sweep(
-                Cluster(connection, policy.concurrency, module.warn), plan, policy, ledger, check_mode=module.check_mode
+                Cluster(connection, policy.concurrency, task.warnings.append),
+                plan,
+                policy,
+                ledger,
+                check_mode=task.check_mode,
             )
     except OrphansError as error:
         failure = str(error)
 
     result = ledger.result()
-    if module.wants_diff and result["changed"]:
+    if task.diff_mode and result["changed"]:
         result["diff"] = ledger.diff()
     blocked = _blocked(result["blocked"])
-    if blocked and module.params["on_blocked"] == "warn":
+    if blocked and task.validated["on_blocked"] == "warn":
         ledger.warnings.add(blocked)
         blocked = None
-    for warning in sorted(ledger.warnings):
-        module.warn(warning)
+    task.warnings += sorted(ledger.warnings)
     if message := " ".join(filter(None, (failure, _refused(result["errors"]), blocked))):
         result["msg"] = message
     return result

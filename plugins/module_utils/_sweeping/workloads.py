@@ -34,7 +34,7 @@ def _stop(run: Run, errand: Errand) -> None:
         try:
             if isinstance(workload, Pod):
                 _delete_pod(run, errand, entry, workload)
-            else:
+            elif isinstance(workload, Job):
                 _suspend(run, errand, workload)
         except ApiError as error:
             run.ledger.fail(errand, entry, error)

@@ -19,7 +19,7 @@ class Format(t.NamedTuple):
 
 REPORT_FORMATS = {
     "text": Format(
-        lambda report: text.render(report.plan, report.result),
+        lambda report: text.render(report.plan, report.result, check_mode=report.check_mode),
         lambda failure: f"Scan failed: {printable(failure.error)}\n",
     ),
     "json": Format(json_plan.render, json_plan.render_failure),

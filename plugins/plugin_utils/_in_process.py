@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Runs a task inside Ansible's worker. Packing a module, starting Python and encoding a large plan cost seconds."""
+
+from __future__ import annotations
+
+import os
+import typing as t
+from collections.abc import Mapping
+
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+from ansible.release import __version__ as ansible_version
+
+from ..module_utils._argument_specs import CONNECTION, DELETE, SCAN
+from ..module_utils._model.objects import Json
+from ..module_utils._scan import run_scan
+from ..module_utils._sweeping.task import run_delete
+from ..module_utils._task import Task, Work
+
+_MODULES: dict[str, tuple[Json, Work]] = {
+    "k8s_orphan_facts": (SCAN, run_scan),
+    "k8s_orphan_delete": (DELETE, run_delete),
+}
+_STRINGS_ARE_TEMPLATES = tuple(map(int, ansible_version.split(".")[:2])) < (2, 19)
+
+
+def run_in_process(module: str, arguments: Json, folder: str, *, check_mode: bool, diff_mode: bool) -> Json | None:
+    """None if the arguments are invalid. The module is left to say why, in Ansible's own words."""
+    spec, work = _MODULES[module]
+    # The validator copies what it is given, and a plan is large.
+    large = {"plan": arguments["plan"]} if isinstance(arguments.get("plan"), dict) else {}
+    given = _plain({**arguments, **{name: {} for name in large}})
+    validation = ArgumentSpecValidator({**CONNECTION, **spec}).validate(given)
+    if validation.error_messages:
+        return None
+    task = Task(spec, given, {**validation.validated_parameters, **large}, check_mode, diff_mode)
+    previous_folder = os.getcwd()
+    os.chdir(folder)
+    try:
+        result = task.perform(work)
+    finally:
+        os.chdir(previous_folder)
+    if task.warnings:
+        result["warnings"] = task.warnings
+    if _STRINGS_ARE_TEMPLATES:
+        from ansible.utils.unsafe_proxy import wrap_var  # noqa: PLC0415 - later releases deprecate it
+
+        return t.cast(Json, wrap_var(result))
+    return result
+
+
+def _plain(value: t.Any) -> t.Any:
+    """As a module would receive it: decrypted, and without the marks that make a string a template."""
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple, set)):
+        return [_plain(item) for item in value]
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, (int, float)):
+        return value + 0
+    return "".join(list(str(value)))
