@@ -9,3 +9,5 @@
         name: kubesweep.orphans.k8s_orphans
       vars:
         k8s_orphans_mode: delete
+        # The fact would describe what is about to be deleted, and slow every later task.
+        __k8s_orphans_set_fact: false

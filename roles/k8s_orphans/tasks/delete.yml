@@ -7,7 +7,7 @@
 
 - name: Delete the orphans
   kubesweep.orphans.k8s_orphan_delete:
-    plan: "{{ __k8s_orphans_scan['ansible_facts']['k8s_orphans'] }}"
+    plan: "{{ __k8s_orphans_plan }}"
   module_defaults:
     kubesweep.orphans.k8s_orphan_delete: "{{ __k8s_orphans_variables | kubesweep.orphans.role_options('delete') }}"
   register: k8s_orphans_result

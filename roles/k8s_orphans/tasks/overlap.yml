@@ -3,8 +3,6 @@
   ansible.builtin.set_fact:
     __k8s_orphans_scope: >-
       {{ {} if 'msg' in __k8s_orphans_scan else {'cluster': __k8s_orphans_plan['cluster'], 'settings': __k8s_orphans_plan['settings']} }}
-  vars:
-    __k8s_orphans_plan: "{{ __k8s_orphans_scan['ansible_facts']['k8s_orphans'] }}"
 
 - name: Refuse to clean what another host cleans
   ansible.builtin.set_fact:

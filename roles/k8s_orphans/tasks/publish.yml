@@ -2,7 +2,7 @@
 - name: Show the groups
   ansible.builtin.debug:
     msg: >-
-      {{ (__k8s_orphans_scan['ansible_facts']['k8s_orphans']
+      {{ (__k8s_orphans_plan
           | kubesweep.orphans.orphan_report('text', __k8s_orphans_outcome, check_mode=ansible_check_mode)).splitlines() }}
   when: __k8s_orphans_scan['msg'] is undefined
 
@@ -21,9 +21,9 @@
   ansible.builtin.fail:
     msg: >-
       {{ __k8s_orphans_error or
-         __k8s_orphans_scan['ansible_facts']['k8s_orphans']['summary']['orphaned'] ~ ' groups are orphaned, and k8s_orphans_fail_on_orphans is set.' }}
+         __k8s_orphans_plan['summary']['orphaned'] ~ ' groups are orphaned, and k8s_orphans_fail_on_orphans is set.' }}
   when: >-
     __k8s_orphans_error | length > 0 or (
       k8s_orphans_fail_on_orphans | bool and 'summary' not in __k8s_orphans_outcome
-      and __k8s_orphans_scan['ansible_facts']['k8s_orphans']['summary']['orphaned'] > 0
+      and __k8s_orphans_plan['summary']['orphaned'] > 0
     )

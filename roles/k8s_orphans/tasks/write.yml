@@ -1,4 +1,9 @@
 ---
+- name: Keep the index's name free
+  ansible.builtin.fail:
+    msg: A host named index would share its report files with the fleet's index. Rename it.
+  when: inventory_hostname == 'index'
+
 - name: Make the report folder
   ansible.builtin.file:  # noqa: risky-file-permissions (the folder may be shared, and its mode is its owner's)
     path: "{{ __k8s_orphans_folder }}"
@@ -8,7 +13,7 @@
 - name: Write this host's reports
   ansible.builtin.copy:
     content: >-
-      {{ ({'error': __k8s_orphans_scan['msg']} if 'msg' in __k8s_orphans_scan else __k8s_orphans_scan['ansible_facts']['k8s_orphans'])
+      {{ ({'error': __k8s_orphans_scan['msg']} if 'msg' in __k8s_orphans_scan else __k8s_orphans_plan)
          | kubesweep.orphans.orphan_report(__k8s_orphans_format, __k8s_orphans_outcome, name=inventory_hostname, check_mode=ansible_check_mode)
          | string }}
     dest: "{{ __k8s_orphans_folder }}/{{ inventory_hostname | replace('/', '_') }}.{{ __k8s_orphans_format }}"
@@ -24,9 +29,9 @@
     - name: Note this host's line of the index
       ansible.builtin.set_fact:
         __k8s_orphans_index_entry:
-          cluster: "{{ __k8s_orphans_scan['ansible_facts']['k8s_orphans']['cluster'] | default({}) }}"
-          scanned_at: "{{ __k8s_orphans_scan['ansible_facts']['k8s_orphans']['scanned_at'] | default('') }}"
-          summary: "{{ __k8s_orphans_scan['ansible_facts']['k8s_orphans']['summary'] | default({}) }}"
+          cluster: "{{ __k8s_orphans_plan['cluster'] | default({}) }}"
+          scanned_at: "{{ __k8s_orphans_plan['scanned_at'] | default('') }}"
+          summary: "{{ __k8s_orphans_plan['summary'] | default({}) }}"
           result: "{{ __k8s_orphans_outcome['summary'] | default({}) }}"
           error: "{{ __k8s_orphans_error }}"
 
