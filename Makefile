@@ -5,11 +5,13 @@ VENV := $(CACHE)/venv-$(shell { "$(PYTHON)" -VV; cat requirements-dev.txt; } | c
 
 export PATH := $(VENV)/bin:$(PATH)
 export PYTHONPYCACHEPREFIX := $(CACHE)/bytecode
+# With a prefix but no writing, every Python process would compile every library again.
+unexport PYTHONDONTWRITEBYTECODE
 export RUFF_CACHE_DIR := $(CACHE)/ruff
 export MYPY_CACHE_DIR := $(CACHE)/mypy
 RUN := "$(VENV)/bin/python" -m
 
-.PHONY: help venv binaries demo sandbox test lint types unit integration format
+.PHONY: help venv binaries demo sandbox test lint types unit integration test-browser soak matrix bench format
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -43,6 +45,18 @@ unit: venv ## Tests of pure logic
 
 integration: binaries ## Tests through ansible-playbook against a real API server
 	$(RUN) pytest tests/integration -q --numprocesses 2 --dist loadfile $(ARGS)
+
+test-browser: venv ## The HTML report in headless Chromium
+	$(RUN) pytest tests/browser -q $(ARGS)
+
+soak: binaries ## 10,000 jobs that come and go beside cleanups
+	CHURN_JOBS=10000 $(RUN) pytest tests/integration/test_churn.py -q -s
+
+matrix: venv ## The integration tests on the oldest and newest versions
+	$(RUN) tests.matrix $(ARGS)
+
+bench: binaries ## Time and memory beside kubectl and kubernetes.core
+	$(RUN) tests.benchmarks $(ARGS)
 
 format: venv ## Format the code
 	$(RUN) ruff check --fix-only

@@ -9,6 +9,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent
 _AMBIENT = re.compile(r"ANSIBLE_|K8S_AUTH_|KUBECONFIG$|KUBERNETES_SERVICE_|(https?|all|no)_proxy$", re.I)
@@ -64,6 +66,14 @@ class Ansible:
             finally:
                 process.kill()
         return Run(process.returncode, output)
+
+    def processes(self) -> list[int]:
+        """Of the runs under way. Ansible's workers leave their parent's process group, but not its home."""
+        return [
+            process.pid
+            for process in psutil.process_iter(["environ"])
+            if (process.info["environ"] or {}).get("HOME") == str(self.folder)
+        ]
 
     def playbook(self, name: str, *arguments: object, env: dict | None = None, **variables: object) -> Run:
         """One of the collection's playbooks. Keyword arguments are role variables without their prefix."""

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import urllib3
 
+from .waiting import wait_until
+
 _GROUPS = {
     "api/v1": "Pod Service Secret ConfigMap PersistentVolumeClaim ServiceAccount Namespace PodTemplate",
     "apis/batch/v1": "Job CronJob",
@@ -57,6 +59,32 @@ class Api:
         header = {"apiVersion": self._root(kind).partition("/")[2], "kind": kind.partition(".")[0]}
         return json.loads(self.request("POST", self.path(kind, namespace), {**header, **manifest}))
 
+    def discovery(self) -> bytes:
+        forms = (f"application/json;g=apidiscovery.k8s.io;v={v};as=APIGroupDiscoveryList" for v in ("v2", "v2beta1"))
+        return self.request("GET", "/apis", accept=",".join(forms))
+
+    def define(self, kind: str, short_name: str | None = None) -> None:
+        """Make sure that the cluster serves a custom kind, with any content."""
+        name, _dot, group = kind.partition(".")
+        full_name = f"{plural(kind)}.{group}"
+        if self.get("CustomResourceDefinition", None, full_name):
+            return
+        schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+        spec = {
+            "group": group,
+            "scope": "Namespaced",
+            "names": {"kind": name, "plural": plural(kind), "shortNames": [short_name] if short_name else []},
+            "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}],
+        }
+        metadata = {"name": full_name, "annotations": {"api-approved.kubernetes.io": "unapproved, for tests"}}
+        self.create("CustomResourceDefinition", None, {"metadata": metadata, "spec": spec})
+
+        def is_discoverable() -> bool:
+            groups = (item for item in json.loads(self.discovery())["items"] if item["metadata"]["name"] == group)
+            return f'"{plural(kind)}"' in json.dumps(list(groups))
+
+        wait_until(is_discoverable, kind)
+
     def get(self, kind: str, namespace: str | None, name: str) -> dict | None:
         try:
             return json.loads(self.request("GET", self.path(kind, namespace, name)))
@@ -72,7 +100,9 @@ class Api:
         return json.loads(self.request("PATCH", self.path(kind, namespace, name), patch))
 
     def delete(self, kind: str, namespace: str | None, name: str, grace: int | None = 0) -> None:
-        self.request("DELETE", self.path(kind, namespace, name), {"gracePeriodSeconds": grace})
+        self.request(
+            "DELETE", self.path(kind, namespace, name), {"gracePeriodSeconds": grace, "propagationPolicy": "Background"}
+        )
 
 
 def plural(kind: str) -> str:

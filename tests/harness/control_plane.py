@@ -7,8 +7,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -17,6 +16,7 @@ import urllib3
 from .api import Api, ApiError
 from .binaries import KUBERNETES_VERSION, program
 from .pki import Authority
+from .waiting import wait_until
 
 # The audit log records these two users' requests only: "sweeper" may do anything, "tenant" what a test grants.
 _USERS = {"admin": "system:masters", "sweeper": "system:masters", "tenant": "tenants"}
@@ -30,6 +30,7 @@ _MINOR = int(KUBERNETES_VERSION.split(".")[1])
 # Device claims are on by default from 1.34, and can be turned on in this form from 1.32.
 _CLAIM_GATE = ["--feature-gates=DynamicResourceAllocation=true"] if _MINOR in (32, 33) else []
 _CLAIM_API = ["--runtime-config=resource.k8s.io/v1beta1=true"] if _CLAIM_GATE else []
+_NO_CLAIM_API = ["--runtime-config=resource.k8s.io/v1=false"] if _MINOR >= 34 else []
 HAS_DEVICE_CLAIMS = _MINOR >= 32
 
 
@@ -39,18 +40,10 @@ def free_port() -> int:
         return probe.getsockname()[1]
 
 
-def wait_until(condition: Callable[[], object], what: str, seconds: float = 60) -> object:
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        if time.monotonic() > deadline:
-            raise TimeoutError(f"Waited {seconds}s for {what}")
-        time.sleep(0.05)
-    return value
-
-
 class ControlPlane:
-    def __init__(self, *, audit: bool = True, flags: tuple[str, ...] = ()) -> None:
-        self._audit, self._flags = audit, flags
+    def __init__(self, *, audit: bool = True, device_claims: bool = True) -> None:
+        self._audit = audit
+        self._claim_flags = [*_CLAIM_GATE, *_CLAIM_API] if device_claims else _NO_CLAIM_API
 
     def __enter__(self) -> "ControlPlane":
         with ExitStack() as stack:
@@ -109,9 +102,7 @@ class ControlPlane:
             "--service-cluster-ip-range=10.96.0.0/16",
             "--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection",
             *(audit if self._audit else ()),
-            *_CLAIM_GATE,
-            *_CLAIM_API,
-            *self._flags,
+            *self._claim_flags,
         )
         wait_until(self._is_ready, "kube-apiserver")
 

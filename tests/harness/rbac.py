@@ -3,8 +3,8 @@
 import yaml
 
 from .ansible import ROOT
-from .control_plane import wait_until
 from .scene import Scene
+from .waiting import wait_until
 
 _TENANT = [{"kind": "User", "name": "tenant", "apiGroup": "rbac.authorization.k8s.io"}]
 

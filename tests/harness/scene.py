@@ -4,7 +4,7 @@ import time
 from datetime import datetime, timezone
 
 from .api import Api, ApiError
-from .control_plane import wait_until
+from .waiting import wait_until
 
 HOUR = 3600
 INSTANCE = "app.kubernetes.io/instance"

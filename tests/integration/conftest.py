@@ -1,0 +1,47 @@
+import secrets
+
+import pytest
+
+from tests.harness.ansible import Ansible
+from tests.harness.control_plane import ControlPlane
+from tests.harness.proxy import FaultProxy
+from tests.harness.scene import Scene
+
+
+@pytest.fixture(scope="session")
+def plane():
+    with ControlPlane() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def own_plane():
+    """For tests that change what the whole cluster is or does."""
+    with ControlPlane() as started:
+        yield started
+
+
+@pytest.fixture
+def new_scene(plane):
+    return lambda **metadata: Scene(plane.api, f"test-{secrets.token_hex(4)}", **metadata)
+
+
+@pytest.fixture
+def scene(new_scene):
+    return new_scene()
+
+
+@pytest.fixture
+def ansible(plane, scene, tmp_path):
+    """Its context's namespace is the scene's. The space in its home is deliberate."""
+    home = tmp_path / "a home"
+    home.mkdir()
+    return Ansible(home, plane.kubeconfig(namespace=scene.namespace))
+
+
+@pytest.fixture
+def proxy(plane, scene, ansible):
+    """Puts itself between `ansible` and the server."""
+    with FaultProxy(plane) as started:
+        ansible.environment["KUBECONFIG"] = str(plane.kubeconfig(namespace=scene.namespace, url=started.url))
+        yield started

@@ -1,0 +1,87 @@
+"""Beside the real Job and garbage-collector controllers."""
+
+import pytest
+
+from tests.harness.ansible import delete_task, scan_task
+from tests.harness.scene import owned_by
+from tests.harness.waiting import wait_until
+
+INACTIVE = scan_task(preset="any", min_age=0, active_ids=[], allow_no_active=True)
+
+
+@pytest.fixture(scope="module")
+def plane(own_plane):
+    with own_plane.controllers("job", "garbagecollector"):
+        yield own_plane
+
+
+def pods_of(scene, count):
+    return wait_until(lambda: len(pods := scene.api.list("Pod", scene.namespace)) == count and pods, f"{count} pods")
+
+
+def test_a_running_job_goes_in_order_and_leaves_no_pod(plane, scene, ansible):
+    job = scene.job("batch", {"parallelism": 3, "completions": 3, "backoffLimit": 100})
+    scene.secret("of-job", **owned_by(job))
+    pods_of(scene, 3)
+
+    _, result = ansible.results([INACTIVE, delete_task()])
+
+    assert (result["failed"], result["summary"]["deleted"]) == (False, 5)
+    assert scene.names() == set()
+    writes = plane.writes(scene.namespace)
+    steps = [(event["verb"], event["objectRef"]["resource"]) for event in writes]
+    assert steps == [("delete", "pods")] * 3 + [("patch", "jobs"), ("delete", "jobs"), ("delete", "secrets")]
+    assert writes[3]["requestObject"]["spec"] == {"suspend": True}
+    assert writes[4]["requestObject"]["propagationPolicy"] == "Background"
+
+
+def test_a_replacement_pod_does_not_survive(plane, scene, ansible, proxy):
+    ignore_failures = {"rules": [{"action": "Ignore", "onPodConditions": [{"type": "Replace", "status": "True"}]}]}
+    scene.job("batch", {"backoffLimit": 100, "podFailurePolicy": ignore_failures, "podReplacementPolicy": "Failed"})
+    (first,) = pods_of(scene, 1)
+    name = first["metadata"]["name"]
+    scene.patch("Pod", f"{name}/status", {"status": {"conditions": [{"type": "Replace", "status": "True"}]}})
+    replacements = []
+
+    def let_the_controller_win():
+        # What the pod garbage collector does for a deleted pod that never had a node.
+        scene.set_phase(name, "Failed", 3600)
+        replacements.extend(wait_until(lambda: scene.names("Pod") - {f"Pod/{name}"}, "a replacement"))
+
+    proxy.before("PATCH .*/jobs/", let_the_controller_win)
+
+    _, result = ansible.results([INACTIVE, delete_task()])
+
+    assert replacements
+    assert result.names("deleted") == {f"Pod/{name}", "Job/batch"}
+    assert scene.names() == set()
+    assert [event["objectRef"]["name"] for event in plane.writes(scene.namespace)] == [name, "batch", "batch"]
+
+
+def test_a_finished_job_is_not_suspended(plane, scene, ansible):
+    scene.job("batch")
+    (pod,) = pods_of(scene, 1)
+    scene.set_phase(pod["metadata"]["name"], "Succeeded")
+    wait_until(lambda: scene.get("Job", "batch")["status"].get("completionTime"), "the Job to complete")
+
+    ansible.results([scan_task(preset="any", succeeded_ttl=0), delete_task()])
+
+    assert scene.names() == set()
+    assert [event["verb"] for event in plane.writes(scene.namespace)] == ["delete", "delete"]
+
+
+def test_garbage_collection_cannot_take_what_is_protected(scene, ansible):
+    for name, labels in (("plain", {}), ("precious", {"kubesweep/keep": "true"})):
+        pod = scene.pod(name)
+        scene.volume_claim(name, labels=labels, **owned_by(pod))
+        scene.secret(name, **owned_by(pod))
+
+    _, result = ansible.results([scan_task(preset="any"), delete_task()])
+
+    assert result.names("deleted") == {"Pod/plain", "Secret/plain"}
+    wait_until(lambda: not scene.get("PersistentVolumeClaim", "plain"), "garbage collection")
+    assert scene.names("Pod", "Secret", "PersistentVolumeClaim") == {
+        "Pod/precious",
+        "Secret/precious",
+        "PersistentVolumeClaim/precious",
+    }

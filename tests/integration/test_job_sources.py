@@ -1,0 +1,138 @@
+"""Asking the job system. No failure may read as "nothing is active"."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+from tests.harness import job_systems
+from tests.harness.ansible import delete_task, scan_task
+from tests.harness.control_plane import free_port
+from tests.harness.job_systems import TOKEN, dstack_run
+from tests.harness.loopback import LoopbackServer, Reply
+from tests.harness.plans import verdicts
+
+
+def dstack_scan(url, project="main", **source):
+    return scan_task(
+        preset="dstack",
+        min_age=0,
+        job_source={"type": "dstack", "url": url, "token": TOKEN, "project": project, **source},
+    )
+
+
+def http_scan(url, **source):
+    return scan_task(
+        preset="dstack",
+        min_age=0,
+        job_source={"type": "http", "url": url, "token": TOKEN, "active_query": "jobs[].id", **source},
+    )
+
+
+def test_dstack_pages_through_every_run_after_the_listing(plane, scene, ansible):
+    for name in ("pod-0", "pod-249", "lost", "earlier-attempt"):
+        scene.dstack_job(name, "Running")
+    scene.dstack_job("theirs", "Running", project="other")
+    runs = [
+        *(dstack_run(n, f"pod-{n}") for n in range(250)),
+        dstack_run(250, None),
+        dstack_run(251, "earlier-attempt", "failed"),
+    ]
+    answer, listed_first = job_systems.dstack(runs, unloadable=("run-0050",)), []
+
+    def watch(request):
+        listed_first.append(any(event["objectRef"]["resource"] == "pods" for event in plane.audit(scene.namespace)))
+        return answer(request)
+
+    with LoopbackServer(watch) as server:
+        scan, result = ansible.results([dstack_scan(server.url), delete_task()], "-vvv")
+
+    assert all(listed_first)
+    assert len(scan.plan["settings"]["active_ids"]) == 249
+    assert result["summary"]["deleted"] == 6
+    assert scene.names("Pod") == {"Pod/pod-0", "Pod/pod-249", "Pod/theirs"}
+    assert TOKEN not in scan.output
+
+
+def test_dstack_is_believed_when_idle_but_not_about_a_project_it_cannot_see(scene, ansible):
+    scene.dstack_job("lost", "Running")
+    scene.dstack_job("hidden", "Running", project="private")
+
+    with LoopbackServer(job_systems.dstack([], finished=(dstack_run(0, "old", "done"),))) as server:
+        idle, invisible = ansible.results([dstack_scan(server.url), dstack_scan(server.url, "private")])
+
+    assert verdicts(idle.plan) == {"lost": "orphaned inactive"}
+    assert "running pods would go: there are none" in invisible["msg"]
+
+
+def test_buildkite_is_asked_about_pending_jobs_in_batches(scene, ansible):
+    states = {"a-cancelled": "canceled", "z-cancelling": "canceling", "expired": "expired", "started": "canceled"}
+    for uuid in states:
+        scene.buildkite_job(uuid, "Running" if uuid == "started" else "Pending")
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda number: scene.buildkite_job(f"filler-{number}", None), range(1000)))
+
+    with LoopbackServer(job_systems.buildkite(states)) as server:
+        source = {"type": "buildkite", "url": f"{server.url}/v3/", "token": TOKEN, "stack_key": "k8s"}
+        (scan,) = ansible.results([scan_task(preset="buildkite", states=["orphaned"], job_source=source)])
+
+    assert verdicts(scan.plan) == dict.fromkeys(("a-cancelled", "z-cancelling"), "orphaned cancelled")
+    assert [len(request.json["job_uuids"]) for request in server.requests] == [1000, 3]
+    assert "active_ids" not in scan.plan["settings"]
+
+
+def test_http_verifies_tls_and_retries(plane, scene, ansible):
+    scene.dstack_job("a7", "Running")
+    scene.dstack_job("lost", "Running")
+    replies = iter(
+        [
+            Reply(status=429, headers={"Retry-After": 1}),
+            Reply(status=503),
+            None,
+            Reply({"jobs": [{"id": "a7"}, {"id": 8}]}),
+        ]
+    )
+
+    with LoopbackServer(lambda _request: next(replies), plane.serving_certificate) as server:
+        untrusted, scan = ansible.results(
+            [http_scan(server.url), http_scan(server.url, ca_cert=plane.authority.certificate)]
+        )
+
+    assert "certificate verify failed" in untrusted["msg"]
+    assert verdicts(scan.plan) == {"a7": "active active_id", "lost": "orphaned inactive"}
+
+
+def test_no_failure_reads_as_nothing_active(scene, ansible):
+    scene.dstack_job("running", "Running")
+    released = threading.Event()
+    with LoopbackServer(lambda _request: Reply({"jobs": [{"id": "other"}]})) as elsewhere:
+        cases = {
+            "error": (Reply(status=500, headers={"Retry-After": 0}), "answered 500"),
+            "denied": (Reply({"echo": TOKEN}, 403), "answered 403"),
+            "login": (Reply(b"<html>Sign in</html>"), "not JSON"),
+            "cut": (Reply({"jobs": [{"id": "running"}]}, cut_off=True), "cut off"),
+            "shape": (Reply({"items": []}), "finds no list of ids"),
+            "empty": (Reply({"jobs": []}), "active ids is empty"),
+            "paged": (Reply({"jobs": [{"id": "x"}]}, headers={"Link": '</2>; rel="next"'}), "one page of several"),
+            "moved": (Reply(status=302, headers={"Location": elsewhere.url}), "redirects are not followed"),
+            "hangs": (None, "timed out"),
+        }
+        dstack_cases = {"api": (Reply([{"id": "1", "submitted_at": "x", "jobs": None}]), "job_source: ")}
+
+        def answer(request):
+            if request.path == "/hangs":
+                released.wait(30)
+            return {**cases, **dstack_cases}[request.path.split("/")[1]][0]
+
+        with LoopbackServer(answer) as server:
+            tasks = [http_scan(f"{server.url}/{name}", timeout=0.2 if name == "hangs" else 30) for name in cases]
+            *results, odd_runs, dead = ansible.results(
+                [*tasks, dstack_scan(server.url), dstack_scan(f"http://127.0.0.1:{free_port()}")]
+            )
+            released.set()
+
+    for result, (_reply, message) in zip(results, cases.values(), strict=True):
+        assert message in result["msg"]
+    assert "job_source: " in odd_runs["msg"]
+    assert "Connection refused" in dead["msg"]
+    assert elsewhere.requests == []
+    assert sum(request.path == "/error" for request in server.requests) == 5
+    assert TOKEN not in dead.output

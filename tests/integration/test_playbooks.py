@@ -1,0 +1,162 @@
+"""The three playbooks and the role, as a user runs them."""
+
+import json
+
+import pytest
+
+from tests.harness.scene import HOUR, dstack_objects
+
+JUMP_POD = {"Pod/dstack-main-ssh-jump-pod", "Service/dstack-main-ssh-jump-pod-service"}
+
+
+@pytest.fixture
+def mess(scene):
+    scene.dstack_jump_pod()
+    scene.dstack_job("done")
+    scene.dstack_job("failed", "Failed", 25 * HOUR)
+    scene.dstack_job("recent", "Failed", 2 * HOUR)
+    scene.dstack_job("running", "Running")
+    scene.dstack_job("podless", None)
+    return scene
+
+
+def include_role(**variables):
+    variables = {f"k8s_orphans_{name}": value for name, value in variables.items()}
+    return {"ansible.builtin.include_role": {"name": "kubesweep.orphans.k8s_orphans"}, "vars": variables}
+
+
+def test_cleanup_deletes_pods_first_and_then_changes_nothing(plane, mess, ansible):
+    strings = ["-e", "k8s_orphans_preset=dstack", "-e", "k8s_orphans_scan_options=min_age=0"]
+    first = ansible.playbook("cleanup", *strings, "-e", f"k8s_orphans_namespaces={mess.namespace},default")
+
+    assert (first.status, first.recap()["changed"]) == (0, 1), first.output
+    assert mess.names() == JUMP_POD | dstack_objects("recent", "running")
+    writes = {event["objectRef"]["name"]: event for event in plane.writes(mess.namespace)}
+    assert len(plane.writes(mess.namespace)) == 8
+    assert all(event["requestObject"]["preconditions"]["uid"] for event in writes.values())
+    for pod in ("done", "failed"):
+        for companion in (f"{pod}-service", f"{pod}-registry-auth"):
+            assert writes[pod]["stageTimestamp"] < writes[companion]["requestReceivedTimestamp"]
+
+    second = ansible.playbook("cleanup", *strings)
+    assert (second.status, second.recap()["changed"]) == (0, 0)
+    assert len(plane.writes(mess.namespace)) == 8
+
+
+def test_report_and_check_mode_send_no_write(plane, mess, ansible):
+    report = ansible.playbook("report", preset="dstack", mode="delete", plan_file="missing.json")
+    check = ansible.playbook("cleanup", "--check", "--diff", preset="dstack")
+
+    assert (report.status, report.recap()["changed"]) == (0, 0), report.output
+    assert f"Cluster {plane.url}" in report.output
+    assert (
+        "5 groups: 2 orphaned, 2 retained, 1 active, 0 protected, 0 terminating; 6 objects to delete" in report.output
+    )
+    row = next(line for line in report.output.splitlines() if f"{mess.namespace}/done " in line)
+    assert row.strip(' ",').split()[1:] == ["orphaned", "finished", "3h1m", "delete", "Pod,", "Secret,", "Service"]
+    assert (check.status, check.recap()["changed"]) == (0, 1), check.output
+    assert f"-Secret {mess.namespace}/done-registry-auth" in check.output
+    assert "Predicted result: 6 deleted" in check.output
+    assert plane.audit(mess.namespace)
+    assert plane.writes(mess.namespace) == []
+
+
+def test_report_needs_no_variables_and_cuts_its_table(scene, ansible):
+    for number in range(53):
+        scene.pod(f"pod-{number:02}", "Pending")
+
+    run = ansible.playbook("report")
+
+    assert run.status == 0, run.output
+    assert "pod:pod-49" in run.output
+    assert "pod:pod-50" not in run.output
+    assert "... and 3 more" in run.output
+
+
+@pytest.mark.parametrize(
+    ("playbook", "variables", "message"),
+    [
+        ("cleanup", {}, "Set preset or label_selectors"),
+        ("cleanup", {"preset": "dstack", "namespaces": None}, "namespaces: it is null"),
+        ("cleanup", {"preset": "any", "label_selectors": ""}, "label_selectors: it is blank"),
+        ("cleanup", {"preset": "any", "label_selectors": "{{ misspelt }}"}, "'misspelt' is undefined"),
+        ("cleanup", {"preset": "any", "namespace": "ci"}, "use k8s_orphans_namespaces"),
+        ("cleanup", {"preset": "any", "context": "staging"}, "set context in k8s_orphans_connection"),
+        ("cleanup", {"preset": "any", "delete_options": None}, "k8s_orphans_delete_options"),
+        ("cleanup", {"preset": "any", "report_dir": ""}, "k8s_orphans_report_dir is null or blank"),
+        ("cleanup", {"preset": "any", "plan_file": ""}, "null or blank"),
+        ("apply", {"preset": "any"}, "Set k8s_orphans_plan_file"),
+        ("apply", {"preset": "any", "plan_file": "missing.json"}, "missing.json cannot be read"),
+    ],
+)
+def test_bad_variables_delete_nothing(plane, scene, ansible, playbook, variables, message):
+    scene.pod("done")
+
+    run = ansible.playbook(playbook, **variables)
+
+    assert run.status == 2
+    assert message in run.output
+    assert "Traceback" not in run.output
+    assert plane.writes(scene.namespace) == []
+
+
+def test_strings_from_the_command_line(scene, ansible):
+    for team in ("a", "b", "c"):
+        scene.pod(team, labels={"team": team, "job": team})
+        scene.secret(team, labels={"team": team, "job": team})
+    strings = [
+        "k8s_orphans_label_selectors='team in (a,b),job'",
+        "k8s_orphans_group_by=job",
+        "k8s_orphans_all_namespaces=false",
+    ]
+
+    run = ansible.playbook("cleanup", "-e", " ".join([*strings, "k8s_orphans_delete_options=journal=writes.jsonl"]))
+
+    assert run.status == 0, run.output
+    assert scene.names() == {"Pod/c", "Secret/c"}
+    assert len((ansible.folder / "writes.jsonl").read_text().splitlines()) == 4
+
+
+def test_two_includes_in_one_play_share_nothing(mess, new_scene, ansible):
+    other = new_scene()
+    other.pod("plain")
+    other.dstack_job("done")
+    tasks = [
+        include_role(mode="delete", preset="dstack", namespaces=[other.namespace]),
+        {"ansible.builtin.assert": {"that": "k8s_orphans_result['summary']['deleted'] == 3"}},
+        include_role(),
+        {
+            "ansible.builtin.assert": {
+                "that": ["k8s_orphans_result is skipped", "ansible_facts['k8s_orphans']['settings']['preset'] == 'any'"]
+            }
+        },
+        include_role(mode="delete", label_selectors=["app.kubernetes.io/instance=failed"]),
+    ]
+
+    run = ansible.run("ansible-playbook", ansible.write_play(tasks))
+
+    assert (run.status, run.recap()["changed"]) == (0, 2), run.output
+    assert other.names() == {"Pod/plain"}
+    assert mess.names("Pod") == {"Pod/dstack-main-ssh-jump-pod", "Pod/done", "Pod/recent", "Pod/running"}
+
+
+def test_a_blocked_cleanup_shows_why_counts_its_change_and_fails(scene, ansible):
+    scene.dstack_job("done")
+    scene.dstack_job("stuck", finalizers=["example.com/hold"])
+
+    run = ansible.playbook("cleanup", preset="dstack", delete_options={"wait_timeout": 0})
+
+    assert (run.status, run.recap()["changed"], run.recap()["failed"]) == (2, 1, 1), run.output
+    assert "Result: 3 deleted, 3 blocked" in run.output
+    assert "finalizers example.com/hold" in run.output
+
+
+def test_apply_deletes_only_what_the_plan_names(mess, ansible):
+    assert ansible.playbook("report", preset="dstack", report_dir="out", report_formats="json").status == 0
+    assert json.loads((ansible.folder / "out/localhost.json").read_text())["summary"]["orphaned"] == 2
+    mess.dstack_job("later")
+
+    run = ansible.playbook("apply", plan_file="out/localhost.json")
+
+    assert (run.status, run.recap()["changed"]) == (0, 1), run.output
+    assert mess.names("Pod") == {"Pod/dstack-main-ssh-jump-pod", "Pod/later", "Pod/recent", "Pod/running"}

@@ -1,0 +1,90 @@
+"""What the documentation says is what the code accepts."""
+
+import importlib
+
+import pytest
+import yaml
+
+from plugins.doc_fragments._connection import ModuleDocFragment
+from plugins.module_utils import _argument_specs as specs
+from plugins.module_utils._model.policy import Policy
+from plugins.module_utils._model.presets import PRESETS
+from plugins.module_utils._model.protections import PROTECTIONS
+from plugins.module_utils._model.rules import RULES
+from plugins.module_utils._model.settings import OPTION_NAMES, RULE_NAMES
+from plugins.module_utils._sweeping.ledger import Ledger
+from tests.harness.ansible import ROOT
+
+ROLE = ROOT / "roles" / "k8s_orphans"
+ENTRY_POINTS = yaml.safe_load((ROLE / "meta/argument_specs.yml").read_text())["argument_specs"]
+
+
+def module(name):
+    return importlib.import_module(f"plugins.modules.{name}")
+
+
+def essence(options):
+    return {
+        name: {
+            **{key: option.get(key) for key in ("type", "elements", "default", "aliases", "required")},
+            "choices": list(option.get("choices", ())),
+            "options": essence(option.get("options") or option.get("suboptions") or {}),
+        }
+        for name, option in options.items()
+    }
+
+
+@pytest.mark.parametrize(
+    ("documentation", "spec"),
+    [
+        (ModuleDocFragment.DOCUMENTATION, specs.CONNECTION),
+        (module("k8s_orphan_facts").DOCUMENTATION, specs.SCAN),
+        (module("k8s_orphan_delete").DOCUMENTATION, specs.DELETE),
+    ],
+    ids=["connection", "facts", "delete"],
+)
+def test_modules_document_their_argument_specs(documentation, spec):
+    assert essence(yaml.safe_load(documentation)["options"]) == essence(spec)
+
+
+def test_the_model_reads_every_option():
+    assert specs.SCAN.keys() == {*OPTION_NAMES, "job_source", "set_fact"}
+    assert specs.DELETE.keys() == {*vars(Policy()), "plan"}
+    assert set(RULE_NAMES) == {*RULES, "over_quota", "stale_claim"}
+
+
+def test_no_default_hides_a_preset():
+    for options in PRESETS.values():
+        assert not [name for name in options if "default" in specs.SCAN[name]]
+
+
+def test_delete_documents_its_result():
+    assert yaml.safe_load(module("k8s_orphan_delete").RETURN).keys() == Ledger().result().keys() - {"changed"}
+
+
+@pytest.mark.parametrize("entry_point", ENTRY_POINTS)
+def test_the_role_documents_its_variables(entry_point):
+    options = ENTRY_POINTS[entry_point]["options"]
+    defaults = (ROLE / "defaults/main.yml").read_text()
+    assert (ROLE / "tasks" / f"{entry_point}.yml").exists()
+    assert yaml.safe_load(defaults) == {
+        name: option["default"] for name, option in options.items() if "default" in option
+    }
+    assert yaml.safe_load(defaults.replace("# k8s_orphans_", "k8s_orphans_")).keys() == options.keys()
+    for name, option in essence(options).items():
+        if spec := specs.SCAN.get(name.removeprefix("k8s_orphans_")):
+            assert (option["type"], option["choices"]) == (spec["type"], spec.get("choices", []))
+
+
+@pytest.mark.parametrize(
+    ("page", "names"),
+    [
+        ("rules.md", RULE_NAMES),
+        ("presets.md", PRESETS),
+        ("safety.md", [protection.__name__ for protection in PROTECTIONS]),
+        ("role.md", ENTRY_POINTS["main"]["options"]),
+    ],
+)
+def test_the_manual_covers_each_registry(page, names):
+    text = (ROOT / "docs" / page).read_text()
+    assert [name for name in names if f"`{name}`" not in text] == []
