@@ -1,0 +1,155 @@
+"""`make bench`: whole processes beside their peers, on one real API server. Prints a Markdown table."""
+
+import argparse
+from collections import defaultdict
+from collections.abc import Callable
+
+from tests.harness.ansible import Ansible
+from tests.harness.control_plane import ControlPlane
+from tests.harness.scene import Scene
+
+from .contenders import Contenders, install_kubernetes_core
+from .measure import Sample, measure, median
+from .seeding import LARGE_POD, count_left, seed, slow_kubelet
+from .stand_ins import distant, replayed_pods
+
+ALL_INACTIVE = {"active_ids": [], "allow_no_active": True, "min_age": 0}
+
+
+class Bench:
+    """One scenario's server. Each scenario gets a new one, so that none pays for another's history."""
+
+    def __init__(self, plane: ControlPlane, repeats: int) -> None:
+        self.plane, self.repeats = plane, repeats
+        (plane.folder / "home").mkdir()
+        self.ansible = Ansible(plane.folder / "home")
+        install_kubernetes_core(self.ansible)
+        self.scene = Scene(plane.api, "bench")
+        self.run = self.contenders()
+
+    def contenders(self, url: str | None = None, *, everywhere: bool = False) -> Contenders:
+        return Contenders(self.plane, self.ansible, None if everywhere else "bench", url)
+
+    def compare(
+        self, work: str, commands: dict[str, list], *, refill: Callable[[], None] | None = None, slow: tuple = ()
+    ) -> None:
+        """The first command is ours. `refill` seeds before each delete. Commands in `slow` run only once."""
+        samples: defaultdict[str, list[Sample]] = defaultdict(list)
+        for repeat in range(self.repeats):
+            for name, command in commands.items():
+                if repeat and name in slow:
+                    continue
+                if refill and not count_left(self.plane.api, None):
+                    refill()
+                samples[name].append(measure(command, self.ansible, self.plane.api))
+                if refill and (left := count_left(self.plane.api, None)):
+                    raise RuntimeError(f"{name} left {left} objects")
+        ours = median(next(iter(samples.values())))
+        for name, runs in samples.items():
+            seconds, megabytes, reads, writes = median(runs)
+            figures = f"{seconds:.2f} | {ours.seconds / seconds:.2f} | {megabytes:.0f} | {reads:.0f} | {writes:.0f}"
+            print(f"| {work} | {name} | {len(runs)} | {figures} |", flush=True)
+
+
+def idle(bench: Bench) -> None:
+    bench.compare("Nothing to do", {"cleanup": bench.run.cleanup(), "one ping": bench.run.ping()})
+
+
+def thousand(bench: Bench) -> None:
+    run = bench.run
+    seed([bench.scene], 1000)
+    bench.compare("List 1,000", {"facts": run.facts(), "kubectl get": run.kubectl("get"), "floor": run.floor("list")})
+    commands = {
+        "cleanup": run.cleanup(),
+        "kubectl delete": run.kubectl("delete", "--wait=false"),
+        "delete_all": run.kubernetes_core("k8s", state="absent", delete_all=True),
+        "floor": run.floor("delete"),
+    }
+    bench.compare("Delete 1,000", commands, refill=lambda: seed([bench.scene], 1000), slow=("delete_all",))
+
+
+def ten_thousand(bench: Bench) -> None:
+    run = bench.run
+    seed([bench.scene], 10_000)
+    commands = {
+        "facts": run.facts(),
+        "kubectl get": run.kubectl("get"),
+        "k8s_info": run.kubernetes_core("k8s_info"),
+        "floor": run.floor("list"),
+    }
+    bench.compare("List 10,000", commands, slow=("k8s_info",))
+    commands = {"cleanup": run.cleanup(), "floor": run.floor("delete")}
+    bench.compare("Delete 10,000", commands, refill=lambda: seed([bench.scene], 10_000), slow=tuple(commands))
+
+
+def half_running(bench: Bench) -> None:
+    seed([bench.scene], 5000, running_share=0.5)
+    bench.compare("List 5,000, half running", {"facts": bench.run.facts(), "kubectl get": bench.run.kubectl("get")})
+
+
+def large_pods(bench: Bench) -> None:
+    seed([bench.scene], 2000, running_share=0.5, spec=LARGE_POD)
+    bench.compare("List 2,000 with 8 kB pods", {"facts": bench.run.facts(), "kubectl get": bench.run.kubectl("get")})
+
+
+def namespaces(bench: Bench) -> None:
+    scenes, run = [Scene(bench.plane.api, f"team-{number}") for number in range(500)], bench.contenders(everywhere=True)
+    commands = {"cleanup": run.cleanup(), "kubectl delete": run.kubectl("delete", "--wait=false")}
+    bench.compare("Delete 1,000 in 500 namespaces", commands, refill=lambda: seed(scenes, 1000), slow=tuple(commands))
+
+
+def slow_pods(bench: Bench) -> None:
+    def refill() -> None:
+        seed([bench.scene], 1000, running_share=1, spec={"nodeName": "node-1"})
+
+    commands = {
+        "cleanup": bench.run.cleanup(**ALL_INACTIVE),
+        "cleanup, grace_period 0": bench.run.cleanup({"grace_period": 0}, **ALL_INACTIVE),
+    }
+    with slow_kubelet(bench.scene, 5):
+        bench.compare("Delete 1,000 that take 5 s to stop", commands, refill=refill, slow=tuple(commands))
+
+
+def latency(bench: Bench) -> None:
+    with distant(bench.plane.port, 0.05) as url:
+        run = bench.contenders(url)
+        commands = {"cleanup": run.cleanup(), "floor": run.floor("delete")}
+        bench.compare("Delete 1,000 at 50 ms", commands, refill=lambda: seed([bench.scene], 1000), slow=tuple(commands))
+
+
+def maximum(bench: Bench) -> None:
+    seed([bench.scene], 500, running_share=0.9, spec=LARGE_POD)
+    with replayed_pods(bench.plane, "bench", 150_000) as url:
+        run = bench.contenders(url)
+        commands = {
+            "facts, states orphaned": run.facts(states=["orphaned"]),
+            "facts, all states": run.facts(),
+            "floor": run.floor("list"),
+        }
+        bench.compare("List 150,000 8 kB pods (replayed pages)", commands, slow=tuple(commands))
+
+
+SCENARIOS = {
+    scenario.__name__: scenario
+    for scenario in (idle, thousand, ten_thousand, half_running, large_pods, namespaces, slow_pods, latency, maximum)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "scenarios", nargs="*", metavar="scenario", help=f"any of {', '.join(SCENARIOS)}; by default all"
+    )
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.scenarios) - SCENARIOS.keys():
+        parser.error(f"there is no scenario {unknown.pop()}")
+    print(
+        "| Work | Tool | Runs | Seconds | Ours ÷ this | Peak MB | Reads | Writes |\n|---|---|--:|--:|--:|--:|--:|--:|"
+    )
+    for name in arguments.scenarios or SCENARIOS:
+        with ControlPlane(audit=False) as plane:
+            SCENARIOS[name](Bench(plane, arguments.repeats))
+
+
+main()
