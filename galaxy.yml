@@ -1,4 +1,5 @@
 ---
+# Add `repository` before publishing: Galaxy requires it.
 namespace: kubesweep
 name: orphans
 version: 0.1.0

@@ -41,6 +41,10 @@ class Task:
         for name, value in self.given.items():
             if name not in _MAY_BE_BLANK:
                 _refuse_unset(name, value)
+        for name, option in self.spec.items():
+            # Ansible lets an alias win, even one from module_defaults over the task's own word.
+            for alias in self.given.keys() & option.get("aliases", ()) if name in self.given else ():
+                raise OrphansError(f"{name}: its alias {alias} is set too. Set only one.")
         source = self.given.get("job_source")
         for name, value in source.items() if isinstance(source, dict) else ():
             _refuse_unset(f"job_source.{name}", value)

@@ -170,6 +170,10 @@ errors:
   returned: unless the arguments are invalid
   type: list
   elements: dict
+check_mode:
+  description: Whether this result is a prediction.
+  returned: unless the arguments are invalid
+  type: bool
 summary:
   description: The length of each list.
   returned: unless the arguments are invalid

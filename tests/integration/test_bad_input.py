@@ -31,6 +31,8 @@ def test_options_are_checked_before_anything_is_listed(plane, scene, ansible):
         ({"kinds": ["nodes"]}, "kinds: 'nodes' is not a namespaced kind"),
         ({"preset": "dstak"}, "value of preset must be one of"),
         ({"skip_rules": ["podles"]}, "value of skip_rules must be"),
+        ({"namespace": "a", "namespaces": ["b"]}, "namespaces: its alias namespace is set too"),
+        ({"impersonate_user": "a\nb"}, "impersonate_user: 'a\\nb' has a line break"),
         ({"context": "prod"}, "context: the kubeconfig has no context 'prod'"),
         ({"kubeconfig": "missing"}, "kubeconfig: cannot read 'missing'"),
         ({"namespaces": [scene.namespace, "tpyo"]}, "namespaces: the cluster has no namespace tpyo"),

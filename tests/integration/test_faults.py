@@ -103,6 +103,19 @@ def test_one_refused_group_does_not_stop_the_others(jobs, ansible, proxy):
     assert jobs.names() == dstack_objects("a", "running")
 
 
+def test_a_server_that_falls_silent_is_not_asked_for_every_group(scene, ansible, proxy):
+    for number in range(8):
+        scene.dstack_job(f"job-{number}")
+    released = threading.Event()
+    silence = proxy.on("DELETE |fieldSelector=metadata", lambda _request: released.wait(30) and None, times=ALWAYS)
+
+    _, result = ansible.results([SCAN, delete_task(request_timeout=1, concurrency=1)])
+    released.set()
+
+    assert (result["failed"], result["deleted"], silence.hits) == (True, [], 6)
+    assert result["changed"], "the unanswered delete may have been carried out"
+
+
 def test_a_failed_look_midway_reports_what_was_done(jobs, ansible, proxy):
     proxy.on("GET .*/services", status(500, Retry_After=0), times=ALWAYS, skip=2)
 

@@ -59,7 +59,9 @@ def test_no_default_hides_a_preset():
 
 
 def test_delete_documents_its_result():
-    assert yaml.safe_load(module("k8s_orphan_delete").RETURN).keys() == Ledger().result().keys() - {"changed"}
+    assert yaml.safe_load(module("k8s_orphan_delete").RETURN).keys() == Ledger().result().keys() - {"changed"} | {
+        "check_mode"
+    }
 
 
 @pytest.mark.parametrize("entry_point", ENTRY_POINTS)

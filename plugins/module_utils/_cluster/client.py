@@ -73,11 +73,14 @@ class Client:
             error.in_doubt = bool(attempts.keys() & {"broken", "timeout", "server"})
             raise
 
+    def give_up(self, error: Exception) -> None:
+        """Fail every later request at once. Thousands may be queued, and each would sit through the same retries."""
+        self._outage = str(error)
+
     def _with_retries(self, method: str, path: str, body: Json | None, accept: str, attempts: Counter[str]) -> Json:
         renewed = False
         while True:
             if self._outage:
-                # Thousands of requests may be queued, and each would sit through the same retries.
                 raise ApiError(self._outage)
             if (pause := self._paused_until - time.monotonic()) > 0:
                 time.sleep(pause)
@@ -88,6 +91,8 @@ class Client:
                 attempts[transient.trouble] += 1
                 self._back_off(transient, attempts)
             except ApiError as error:
+                if error.status == 401 and renewed:
+                    self.give_up(error)
                 if error.status != 401 or renewed:
                     raise
                 self._renew(connection)
@@ -97,7 +102,7 @@ class Client:
         trouble = transient.trouble
         if attempts[trouble] >= (_ATTEMPTS[trouble] if self._date else _ATTEMPTS_AT_FIRST_CONTACT):
             if trouble == "unreachable":
-                self._outage = str(transient.error)
+                self.give_up(transient.error)
             raise transient.error from None
         delay = min(0.125 * 2 ** attempts.total(), _LONGEST_BACKOFF) * random.uniform(0.8, 1.2)
         if transient.retry_after is not None:
@@ -113,8 +118,8 @@ class Client:
                 try:
                     fresh = self._connect()
                 except OrphansError as error:
-                    self._outage = str(error)
-                    raise ApiError(self._outage) from None
+                    self.give_up(error)
+                    raise ApiError(str(error)) from None
                 # Someone may have switched the kubeconfig's context in the meantime.
                 if (fresh.server, fresh.context) == (refused.server, refused.context):
                     self.connection = fresh
@@ -125,7 +130,7 @@ class Client:
         if body is not None:
             headers["Content-Type"] = "application/merge-patch+json" if method == "PATCH" else JSON
         try:
-            reply = connection.pool.urlopen(
+            reply = connection.pool.request(
                 method,
                 connection.path_prefix + path,
                 body=None if body is None else json.dumps(body).encode(),

@@ -8,11 +8,10 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from .._model import values
 from .._model.errors import OrphansError
 from .._model.kinds import BUILT_IN, NAMESPACE
 from .._model.objects import Json
-from .._model.times import NEVER, Duration
-from .._model.values import reading
 from .client import ApiError, Client
 from .connection import connect
 from .discovery import Discovery
@@ -24,9 +23,8 @@ R = t.TypeVar("R")
 
 class Cluster:
     def __init__(self, options: Json, concurrency: int, warn: Callable[[str], None]) -> None:
-        with reading("request_timeout"):
-            if not 0 < (timeout := Duration.parse(options["request_timeout"])) < NEVER:
-                raise ValueError("it must be above zero, and cannot be never")
+        with values.reading("request_timeout"):
+            timeout = values.timeout(options["request_timeout"])
         self.client = Client(partial(connect, options, concurrency), timeout)
         self.discovery = Discovery(self.client)
         self._concurrency = concurrency

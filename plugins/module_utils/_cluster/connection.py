@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from .._model import values
 from .._model.errors import OrphansError, shown
 from .._model.objects import Json
 from .environment import has_credentials, with_variables
@@ -129,18 +130,23 @@ def _headers(options: Json, configuration: t.Any, kubeconfig_user: Json) -> t.An
     if urlsplit(configuration.host).hostname not in _LOOPBACK:  # There it would only cost processor time.
         headers["Accept-Encoding"] = "gzip"
     if authorization := _authorization(options, configuration):
-        if not (authorization.isascii() and authorization.isprintable()):
-            raise OrphansError("api_key: the token has a line break or another character that no token has.")
-        headers["Authorization"] = authorization
+        with values.reading("api_key" if "api_key" in options else "the account's token"):
+            headers["Authorization"] = values.token(authorization)
     user = options.get("impersonate_user", kubeconfig_user.get("as"))
     groups = options.get("impersonate_groups", kubeconfig_user.get("as-groups")) or ()
     if groups and not user:
         raise OrphansError("impersonate_groups: it needs impersonate_user.")
     if user:
-        headers["Impersonate-User"] = user
+        headers["Impersonate-User"] = _header_value("impersonate_user", user)
     for group in groups:
-        headers.add("Impersonate-Group", group)
+        headers.add("Impersonate-Group", _header_value("impersonate_groups", group))
     return headers
+
+
+def _header_value(option: str, name: object) -> str:
+    if not str(name).strip().isprintable():
+        raise OrphansError(f"{option}: {shown(name)} has a line break or another control character.")
+    return str(name).strip().encode().decode("latin-1")  # http.client sends Latin-1, and the server reads UTF-8.
 
 
 def _authorization(options: Json, configuration: t.Any) -> str:

@@ -7,7 +7,6 @@ import enum
 from collections.abc import Callable
 
 from .._model.claims import CLAIM_FINALIZERS, dead_reservations, is_done
-from .._model.errors import OrphansError
 from .._model.kinds import POD
 from .._model.objects import DeviceClaim, Job, Json, Obj, Pod, Ref, Reservation
 from .._model.policy import Policy
@@ -24,6 +23,7 @@ class Outcome(enum.Enum):
     ABSENT = "absent"
     CONFLICT = "conflict"  # the object is no longer the one that was judged
     REFUSED = "refused"  # by a disruption budget
+    ERROR = "error"
     UNKNOWN = "unknown"  # sent, never confirmed; it may have been carried out
 
 
@@ -31,7 +31,7 @@ CHANGES = (Outcome.DONE, Outcome.TERMINATING, Outcome.UNKNOWN)
 
 
 class Writer:
-    """Each method raises ApiError for a refusal that no Outcome describes. `record` hears of every write."""
+    """Each method raises ApiError in place of returning ERROR or UNKNOWN. `record` hears of every write."""
 
     def __init__(
         self, client: Client, survey: Survey, policy: Policy, record: Callable[[str, Obj, Outcome], None]
@@ -129,19 +129,19 @@ class Writer:
             outcome = send()
         except ApiError as error:
             settled = self._settle(obj, error, effect) if error.in_doubt else None
-            if settled is Outcome.UNKNOWN:
-                self._record(verb, obj, settled)
+            outcome = settled or _refusal(error)
+            if outcome in (Outcome.UNKNOWN, Outcome.ERROR):
+                self._record(verb, obj, outcome)
                 raise
-            if not (expected := settled or _expected_refusal(error)):
-                raise
-            outcome = expected
         self._record(verb, obj, outcome)
         return outcome
 
     def _settle(self, obj: Obj, error: ApiError, effect: Callable[[Obj | None], Outcome | None]) -> Outcome | None:
         try:
             now = None if error.status == 404 else self._survey.read(obj.ref)
-        except OrphansError:
+        except ApiError as second:
+            if not error.status and not second.status:  # Neither got a reply, so it is not this object's fault.
+                self._client.give_up(second)
             return Outcome.UNKNOWN
         return effect(now if now and obj.uid in (None, now.uid) else None)
 
@@ -149,10 +149,10 @@ class Writer:
         return path_of(self._survey.resources[obj.kind], obj.namespace, obj.name)
 
 
-def _expected_refusal(error: ApiError) -> Outcome | None:
+def _refusal(error: ApiError) -> Outcome:
     if error.status == 404:
         return Outcome.ABSENT
     # A patch that names another UID is refused as a change to an immutable field.
     if error.status == 409 or (error.status == 422 and "metadata.uid" in str(error)):
         return Outcome.CONFLICT
-    return Outcome.REFUSED if "DisruptionBudget" in error.causes else None
+    return Outcome.REFUSED if "DisruptionBudget" in error.causes else Outcome.ERROR

@@ -19,7 +19,6 @@ from .._model import values as v
 from .._model.errors import OrphansError, shown
 from .._model.groups import Group
 from .._model.objects import Json
-from .._model.times import NEVER, Duration
 
 _ATTEMPTS = 5
 _LONGEST_RETRY_AFTER = 60
@@ -46,11 +45,11 @@ class JobSource(abc.ABC):
     def __init__(self, options: Json) -> None:
         self._options = options
         self._url = self.option("url", _url, self.default_url)
-        self._timeout = self.option("timeout", _timeout, "30s")
+        self._timeout = self.option("timeout", v.timeout, "30s")
         self._ca_cert = self.option("ca_cert", _readable_file) if "ca_cert" in options else None
         self._headers = {"Accept": "application/json", "Content-Type": "application/json"}
         if self.needs_token or "token" in options:
-            self._headers["Authorization"] = f"{self.token_scheme} {self.option('token', _token)}"
+            self._headers["Authorization"] = f"{self.token_scheme} {self.option('token', v.token)}"
 
     @abc.abstractmethod
     def ask(self, groups: Sequence[Group]) -> Answer: ...
@@ -121,18 +120,6 @@ def _url(value: object) -> str:
     if not url.isascii() or any(character <= " " for character in url):
         raise ValueError("it has spaces or other characters that must be percent-encoded")
     return url
-
-
-def _token(value: object) -> str:
-    if not ((token := v.text(value)).isascii() and token.isprintable()):
-        raise ValueError("it has a line break or another character that no token has")
-    return token
-
-
-def _timeout(value: object) -> float:
-    if not 0 < (seconds := Duration.parse(value)) < NEVER:
-        raise ValueError("it must be above zero, and cannot be never")
-    return seconds
 
 
 def _readable_file(value: object) -> str:

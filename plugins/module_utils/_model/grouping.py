@@ -66,7 +66,7 @@ class Grouping:
         for kind, api_version, template in templates:
             for pod in members:
                 if isinstance(pod, Pod) and self._snapshot.is_unlisted(kind, pod.namespace):
-                    yield Obj.unseen(Ref(kind, pod.namespace, template.format(pod=pod.name)), api_version)
+                    yield Obj.unseen(Ref(kind, pod.namespace, template.format(pod=pod.name)), api_version, pod.created)
 
     def group(self, group_id: str, members: list[Obj]) -> Group:
         return Group(group_id, members, self._unfinished_by_labels.get(group_id, ()), self._settings)

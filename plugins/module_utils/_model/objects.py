@@ -47,9 +47,9 @@ class Obj:
     answers: Mapping[str, bool | str] | None = None  # option to its expression's result, or to why there is none
 
     @staticmethod
-    def unseen(ref: Ref, api_version: str) -> Obj:
+    def unseen(ref: Ref, api_version: str, created: float = 0.0) -> Obj:
         """A companion that may not be listed, assumed from its pod's name."""
-        return Obj(**ref._asdict(), api_version=api_version, uid=None, labels={}, annotations={})
+        return Obj(**ref._asdict(), api_version=api_version, uid=None, created=created, labels={}, annotations={})
 
     @property
     def ref(self) -> Ref:

@@ -38,11 +38,7 @@ class Policy:
 
     @classmethod
     def read(cls, options: Mapping[str, t.Any]) -> Policy:
-        fields = dict(options)
-        for name in _READERS.keys() & options.keys():
-            with v.reading(name):
-                fields[name] = _READERS[name](options[name])
-        policy = cls(**fields)
+        policy = cls(**{**options, **v.read_each(_READERS, options)})
         if policy.backup_secrets and not policy.backup_dir:
             raise OrphansError("backup_secrets: it needs backup_dir.")
         return policy

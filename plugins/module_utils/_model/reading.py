@@ -43,7 +43,7 @@ class Reader:
             settings.job_id_label,
             settings.heartbeat_annotation,
             *_GENERATED_CLAIM_MARKERS,
-        }
+        } - {_LAST_APPLIED}
         self._user = USER_KINDS.get(kind) if kind in settings.usage_checks else None
         self._custom_references = [reference for reference in settings.references if reference.kind == kind]
         options = ("keep_when", "finished_when", "orphan_when") if kind == POD else ("keep_when",)

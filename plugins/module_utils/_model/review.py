@@ -5,17 +5,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from .grouping import Grouping, label_id
+from .grouping import Grouping
 from .groups import Group
 from .judging import leaving_with
 from .kinds import JOB, POD
-from .objects import Job, Obj, Pod, Ref, Workload
+from .objects import Job, Obj, Pod, Ref
 from .plan_reader import Entry, PlannedGroup
 from .protections import protect
 from .rules import RULES, sign_of_life, unreported
-from .settings import Settings
-from .snapshot import Snapshot
 from .verdicts import Case, Judgement, Why
 
 
@@ -39,7 +38,7 @@ class Errand:
     def of(cls, planned: PlannedGroup) -> Errand:
         return cls(planned, [entry for entry in planned.entries if entry.action in ("delete", "release", "wait")])
 
-    @property
+    @cached_property
     def uids(self) -> set[str | None]:
         return {entry.uid for entry in self.planned.entries}
 
@@ -175,28 +174,3 @@ def _note_spared(errand: Errand, judgement: Judgement) -> None:
         if obj not in judgement.going:
             errand.staying[entry] = judgement.exceptions.get(obj, judgement.why)
     errand.cascade = judgement.cascade()
-
-
-class Arrivals:
-    """Unfinished pods that have appeared since a review: the last check before a write."""
-
-    def __init__(self, pods: Sequence[Obj], settings: Settings) -> None:
-        self._snapshot = Snapshot(0, pods)
-        self._by_group = {label_id(pod, settings): pod for pod in pods}
-
-    def objection_to(self, errand: Errand) -> Why | None:
-        if not self._snapshot.objects:
-            return None
-        replacements = {
-            pod
-            for pod in self._snapshot.objects
-            if errand.begun and not errand.uids.isdisjoint(o.uid for o in pod.owners)
-        }
-        namesakes = (self._snapshot.by_ref.get(entry.ref) for entry in errand.planned.entries)
-        for pod in (self._by_group.get(errand.planned.id), *namesakes):
-            if pod and pod not in replacements:
-                return Why("new_pod", f"{pod} has joined the group since the scan")
-        for _entry, obj in errand.to_delete():
-            if not isinstance(obj, Workload) and (user := self._snapshot.user_of(obj, replacements)):
-                return Why("in_use", str(user))
-        return None

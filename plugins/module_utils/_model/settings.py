@@ -141,7 +141,7 @@ def _as_json(value: object) -> object:
 def resolve_settings(options: Json, context_namespace: str, find: FindResource) -> Settings:
     """Settings from a task's options, its preset and the defaults that depend on other options."""
     # Read alone first, so that a preset cannot hide an empty list or complete a broken expression.
-    preset = _read_plain(options).get("preset")
+    preset = v.read_each(_READERS, options).get("preset")
     merged = lay_over(PRESETS[preset], options) if preset else dict(options)
     if merged.get("all_namespaces"):
         merged.setdefault("exclude_namespaces", SYSTEM_NAMESPACES)
@@ -165,21 +165,12 @@ def resolve_settings(options: Json, context_namespace: str, find: FindResource) 
 def read_settings(options: Mapping[str, t.Any], find: FindResource) -> Settings:
     if unknown := sorted(map(str, options.keys() - set(OPTION_NAMES))):
         raise OrphansError(f"{shown(unknown[0])} is not an option that this release knows.")
-    fields = _read_plain(options)
+    fields = v.read_each(_READERS, options)
     if not fields.get("preset") and not fields.get("label_selectors"):
         raise OrphansError("Set preset or label_selectors to say which jobs are meant.")
     if bool(fields.get("namespaces")) == bool(fields.get("all_namespaces")):
         raise OrphansError("Set either namespaces or all_namespaces, and not both.")
     return Settings(**fields, **_KindReader(find).read(options))
-
-
-def _read_plain(options: Mapping[str, t.Any]) -> Json:
-    fields = {}
-    for name, read in _READERS.items():
-        if name in options:
-            with v.reading(name):
-                fields[name] = read(options[name])
-    return fields
 
 
 class _KindReader:
@@ -193,12 +184,7 @@ class _KindReader:
             "delete_on_finish": v.list_of(self._companion),
             "companion_names": self._companion_names,
         }
-        fields = {}
-        for name, read in readers.items():
-            if name in options:
-                with v.reading(name):
-                    fields[name] = read(options[name])
-        return fields
+        return v.read_each(readers, options)
 
     def _resource(self, value: object) -> Resource | None:
         resource = built_in(v.text(value)) or self._find(v.text(value))

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from .errors import OrphansError, shown
 from .expressions import Expression
 from .selectors import Requirement, is_label_key, parse_selector
+from .times import NEVER, Duration
 
 T = t.TypeVar("T")
 
@@ -25,6 +26,16 @@ def reading(option: str) -> Iterator[None]:
         yield
     except ValueError as error:
         raise OrphansError(f"{option}: {error}.") from None
+
+
+def read_each(readers: Mapping[str, Callable[[t.Any], object]], options: Mapping[str, object]) -> dict[str, t.Any]:
+    """The typed values of those options that are given and have a reader."""
+    fields = {}
+    for name, read in readers.items():
+        if name in options:
+            with reading(name):
+                fields[name] = read(options[name])
+    return fields
 
 
 def text(value: object) -> str:
@@ -102,6 +113,18 @@ def selectors(value: object) -> tuple[Requirement, ...]:
 
 def expression(value: object) -> Expression:
     return Expression(text(value))
+
+
+def timeout(value: object) -> Duration:
+    if not 0 < (seconds := Duration.parse(value)) < NEVER:
+        raise ValueError("it must be above zero, and cannot be never")
+    return seconds
+
+
+def token(value: object) -> str:
+    if not ((stripped := text(value)).isascii() and stripped.isprintable()):
+        raise ValueError("it has a line break or another character that no token has")
+    return stripped
 
 
 def name_template(value: object) -> str:

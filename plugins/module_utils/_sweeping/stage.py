@@ -12,11 +12,12 @@ from dataclasses import replace
 from .._cluster.cluster import Cluster
 from .._cluster.survey import Survey
 from .._cluster.writer import Outcome, Writer
+from .._model.arrivals import Arrivals
 from .._model.claims import CLAIM_FINALIZERS, staleness
 from .._model.kinds import POD
 from .._model.objects import DeviceClaim, Job, Obj, Pod, Ref
 from .._model.policy import Policy
-from .._model.review import Arrivals, Errand
+from .._model.review import Errand
 from .._model.settings import Settings
 from .._model.snapshot import Snapshot
 from .ledger import Ledger

@@ -32,7 +32,7 @@ def run_delete(task: Task) -> Json:
     except OrphansError as error:
         failure = str(error)
 
-    result = ledger.result()
+    result = {**ledger.result(), "check_mode": task.check_mode}
     if task.diff_mode and result["changed"]:
         result["diff"] = ledger.diff()
     blocked = _blocked(result["blocked"])

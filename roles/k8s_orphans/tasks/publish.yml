@@ -3,7 +3,7 @@
   ansible.builtin.debug:
     msg: >-
       {{ (__k8s_orphans_plan
-          | kubesweep.orphans.orphan_report('text', __k8s_orphans_outcome, check_mode=ansible_check_mode)).splitlines() }}
+          | kubesweep.orphans.orphan_report('text', __k8s_orphans_outcome, check_mode=__k8s_orphans_predicted)).splitlines() }}
   when: __k8s_orphans_scan['msg'] is undefined
 
 - name: Write the reports

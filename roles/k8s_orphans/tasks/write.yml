@@ -14,7 +14,7 @@
   ansible.builtin.copy:
     content: >-
       {{ ({'error': __k8s_orphans_scan['msg']} if 'msg' in __k8s_orphans_scan else __k8s_orphans_plan)
-         | kubesweep.orphans.orphan_report(__k8s_orphans_format, __k8s_orphans_outcome, name=inventory_hostname, check_mode=ansible_check_mode)
+         | kubesweep.orphans.orphan_report(__k8s_orphans_format, __k8s_orphans_outcome, name=inventory_hostname, check_mode=__k8s_orphans_predicted)
          | string }}
     dest: "{{ __k8s_orphans_folder }}/{{ inventory_hostname | replace('/', '_') }}.{{ __k8s_orphans_format }}"
     mode: "0644"
@@ -39,7 +39,7 @@
       ansible.builtin.copy:
         content: >-
           {{ dict(ansible_play_hosts_all | zip(__k8s_orphans_entries))
-             | kubesweep.orphans.orphan_index(__k8s_orphans_format, check_mode=ansible_check_mode) | string }}
+             | kubesweep.orphans.orphan_index(__k8s_orphans_format, check_mode=__k8s_orphans_predicted) | string }}
         dest: "{{ __k8s_orphans_folder }}/index.{{ __k8s_orphans_format }}"
         mode: "0644"
       loop: [md, html]
