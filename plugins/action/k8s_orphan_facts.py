@@ -41,14 +41,18 @@ class ActionModule(ActionBase):
         if Path(self._loader.get_basedir()).resolve() == _OWN_PLAYBOOKS:
             self._loader.set_basedir(os.getcwd())
         # An inventory host that stands for a cluster should find the libraries that were installed beside Ansible.
-        if C.config.get_config_value_and_origin("INTERPRETER_PYTHON", variables=task_vars)[1] == "default":
-            task_vars = {**task_vars, "ansible_python_interpreter": sys.executable}
+        target_vars = task_vars.get("ansible_delegated_vars", {}).get(self._task.delegate_to, task_vars)
+        python, origin = C.config.get_config_value_and_origin("INTERPRETER_PYTHON", variables=target_vars)
+        if origin == "default":
+            python = sys.executable
+            task_vars = {**task_vars, "ansible_python_interpreter": python}
         if "kubeconfig" in arguments:
             arguments["kubeconfig"] = locate_kubeconfig(
                 arguments["kubeconfig"], self._loader, self._task.get_search_path()
             )
 
-        module = str(self._task.resolved_action).rpartition(".")[2]
+        # Not resolved_action: on ansible-core 2.16 that names this plugin, for either module.
+        module = self._task.action.rpartition(".")[2]
         with ExitStack() as stack:
             if module == "k8s_orphan_delete" and not (
                 self._task.async_val or self._task.no_log or self._connection.become
@@ -59,16 +63,16 @@ class ActionModule(ActionBase):
                     stack.enter_context(followed_file(lambda line: Display().display(f"[{host}] {line}"))),
                 )
             result = None
-            if self._worker_can_stand_in(task_vars):
+            if self._worker_can_stand_in(python):
                 modes = {"check_mode": bool(self._task.check_mode), "diff_mode": bool(self._task.diff)}
                 result = run_in_process(module, arguments, self._loader.get_basedir(), **modes)
             return result or self._run_module(arguments, task_vars)
 
-    def _worker_can_stand_in(self, task_vars: Json) -> bool:
+    def _worker_can_stand_in(self, python: str) -> bool:
         """Whether a process of its own would have the same interpreter, user and environment as this one."""
         return (
             sys.platform == "linux"  # macOS kills a forked process that looks up its proxy settings.
-            and task_vars.get("ansible_python_interpreter") == sys.executable
+            and python == sys.executable
             and not (self._task.async_val or self._connection.become or any(self._task.environment or ()))
             and not missing_library()
         )

@@ -24,7 +24,9 @@ _STRINGS_ARE_TEMPLATES = tuple(map(int, ansible_version.split(".")[:2])) < (2, 1
 
 
 def run_in_process(module: str, arguments: Json, folder: str, *, check_mode: bool, diff_mode: bool) -> Json | None:
-    """None if the arguments are invalid. The module is left to say why, in Ansible's own words."""
+    """None leaves the task to the module, which explains invalid arguments in Ansible's own words."""
+    if module not in _MODULES:  # Another collection may redirect to ours under its own name.
+        return None
     spec, work = _MODULES[module]
     # The validator copies what it is given, and a plan is large.
     large = {"plan": arguments["plan"]} if isinstance(arguments.get("plan"), dict) else {}

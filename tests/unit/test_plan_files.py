@@ -86,6 +86,11 @@ def test_edits_that_are_refused(path, value, message):
         load(edited(path, value))
 
 
+def test_keywords_that_were_retyped():
+    assert read_plan(edited(("groups", 0, "objects", 0, "action"), " Delete ")) == read_plan(PLAN)
+    assert read_plan(edited(("groups", 0, "reason"), "FINISHED")) == read_plan(PLAN)
+
+
 def test_a_plan_past_the_limit_is_refused_unread():
     with pytest.raises(OrphansError, match="the limit is 500000"):
         read_plan({**PLAN, "groups": [None] * (plan_reader.MAX_PLAN_GROUPS + 1)})

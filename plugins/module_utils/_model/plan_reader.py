@@ -108,7 +108,7 @@ def _group(raw: t.Any, position: int) -> PlannedGroup:
             id=_field(raw, "id", str),
             namespace=namespace,
             state=v.one_of(STATES)(_field(raw, "state", str)),
-            reason=_field(raw, "reason", str),
+            reason=_field(raw, "reason", str).strip().lower(),
             age_seconds=_field(raw, "age_seconds", int),
             entries=tuple(_entry(obj, namespace) for obj in _field(raw, "objects", list)),
         )
@@ -125,10 +125,8 @@ def _entry(raw: t.Any, namespace: str) -> Entry:
     name, api_version, action = _field(raw, "name", str), _field(raw, "api_version", str), _field(raw, "action", str)
     if not _PATH_SEGMENT.fullmatch(name):
         raise ValueError(f"{shown(name)} is not an object name")
-    if action not in _ACTIONS:
-        raise ValueError(f"action {shown(action)} is not one of {', '.join(_ACTIONS)}")
     ref = Ref(Kind.of(api_version, _field(raw, "kind", str)), namespace, name)
-    return Entry(ref, api_version, _optional_text(raw, "uid"), action)
+    return Entry(ref, api_version, _optional_text(raw, "uid"), v.one_of(_ACTIONS)(action))
 
 
 def _refuse_repeats(identities: list[str]) -> None:

@@ -78,7 +78,7 @@ class Report:
         for result_list in result_lists:
             name = outcome_name(result_list, self.check_mode)
             for row in self.result[result_list] if self.result else ():
-                yield row, Outcome(name, row.get("reason") or "", _explanation(row))
+                yield row, Outcome(name, row.get("reason") or "", explanation(row))
 
     def objects_of(self, group: Document) -> Iterator[tuple[Document, Outcome]]:
         """The planned objects, then any pod that the delete met in the group although the plan lacks it."""
@@ -103,7 +103,7 @@ def _identity(obj: Document) -> tuple[str, str, str | None]:
     return obj["kind"], obj["name"], obj.get("uid")
 
 
-def _explanation(row: Document) -> str:
+def explanation(row: Document) -> str:
     parts = [row.get("message") or row.get("detail")]
     if row.get("node"):
         parts.append(f"node {row['node']}")

@@ -3,14 +3,14 @@
 
 from __future__ import annotations
 
-import typing as t
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from ...module_utils._model.settings import STATES
 from ...module_utils._model.times import roughly
-
-Document = Mapping[str, t.Any]
+from .report import explanation
+from .shapes import Document
+from .wording import printable
 
 _MAX_ROWS = 50
 _WORTH_A_LINE = ("errors", "blocked", "kept", "terminating")
@@ -19,7 +19,7 @@ _WORTH_A_LINE = ("errors", "blocked", "kept", "terminating")
 def render(plan: Document, result: Document | None, *, check_mode: bool = False) -> str:
     lines = [*_plan_lines(plan), *(("", *_result_lines(result, check_mode)) if result else ())]
     # Cluster text must not move the cursor or start a line of its own.
-    return "".join("".join(c if c.isprintable() else " " for c in line).rstrip() + "\n" for line in lines)
+    return "".join(printable(line).rstrip() + "\n" for line in lines)
 
 
 def _plan_lines(plan: Document) -> Iterator[str]:
@@ -50,18 +50,10 @@ def _result_lines(result: Document, check_mode: bool) -> Iterator[str]:
     )
     entries = [(name, entry) for name in _WORTH_A_LINE for entry in result[name]]
     rows = [
-        (entry["group"], f"{entry['kind']} {entry['name']}", name, _why(entry)) for name, entry in entries[:_MAX_ROWS]
+        (entry["group"], f"{entry['kind']} {entry['name']}", name, explanation(entry))
+        for name, entry in entries[:_MAX_ROWS]
     ]
     yield from _table(("GROUP", "OBJECT", "RESULT", "WHY"), rows, len(entries))
-
-
-def _why(entry: Document) -> str:
-    parts = [entry.get("message") or entry.get("detail")]
-    if entry.get("node"):
-        parts.append(f"node {entry['node']}")
-    if entry.get("finalizers"):
-        parts.append(f"finalizers {', '.join(entry['finalizers'])}")
-    return "; ".join(filter(None, parts))
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]], total: int) -> Iterator[str]:
