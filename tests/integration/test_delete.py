@@ -155,6 +155,8 @@ def test_the_uid_precondition_saves_a_namesake_that_no_look_could_see(scene, ans
 def test_a_pod_that_changes_under_the_delete_is_judged_again(scene, ansible, proxy):
     scene.dstack_job("harmless", "Running")
     scene.dstack_job("marked", "Running")
+    scene.dstack_job("rescued", "Running")
+    proxy.before("DELETE .*/pods/rescued", lambda: scene.patch("Pod", "rescued", {"metadata": {"labels": None}}))
     proxy.before(
         "DELETE .*/pods/harmless", lambda: scene.patch("Pod", "harmless", {"metadata": {"labels": {"a": "b"}}})
     )
@@ -166,7 +168,10 @@ def test_a_pod_that_changes_under_the_delete_is_judged_again(scene, ansible, pro
     _, result = ansible.results([SCAN_INACTIVE, delete_task()])
 
     assert result.names("deleted") == dstack_objects("harmless")
-    assert result.reasons("kept") == dict.fromkeys(dstack_objects("marked"), "marked")
+    assert result.reasons("kept") == {
+        **dict.fromkeys(dstack_objects("marked"), "marked"),
+        **dict.fromkeys(dstack_objects("rescued"), "relabelled"),
+    }
 
 
 def test_it_looks_again_after_the_wait(scene, ansible, proxy):

@@ -143,6 +143,16 @@ def test_a_killed_run_is_finished_by_the_same_plan(jobs, ansible, proxy):
     assert len({json.loads(line)["uid"] for line in (ansible.folder / "journal").read_text().splitlines()}) == 9
 
 
+def test_a_job_that_has_lost_its_pod_to_an_interrupted_run_still_goes(scene, ansible):
+    scene.buildkite_job("stuck")
+    (scan,) = ansible.results([scan_task(preset="buildkite", pending_ttl=0)])
+    scene.delete("Pod", "buildkite-stuck-x7k2p")
+
+    (result,) = ansible.results([delete_task(scan.plan)])
+
+    assert (result.names("deleted"), scene.names()) == ({"Job/buildkite-stuck"}, set())
+
+
 def test_two_runs_at_once(scene, ansible, proxy):
     for number in range(30):
         scene.dstack_job(f"job-{number}", "Running" if number % 2 else "Succeeded")

@@ -2,6 +2,8 @@
 
 import base64
 import json
+import tempfile
+from pathlib import Path
 
 from tests.harness.ansible import delete_task, scan_task
 from tests.harness.scene import dstack_labels, dstack_objects
@@ -109,9 +111,9 @@ def test_masking_never_alters_a_name(scene, ansible):
 def test_an_embedded_key_is_not_left_on_disk(plane, ansible):
     pair = (base64.b64encode(path.read_bytes()).decode() for path in plane.authority.issue("sweeper", "system:masters"))
     kubeconfig = plane.kubeconfig(dict(zip(("client-certificate-data", "client-key-data"), pair, strict=True)))
-    (temporary := ansible.folder / "temporary").mkdir()
 
-    (scan,) = ansible.results([scan_task(preset="any", kubeconfig=kubeconfig)], env={"TMPDIR": temporary})
+    with tempfile.TemporaryDirectory() as temporary:  # short enough for the sockets that Ansible puts there
+        (scan,) = ansible.results([scan_task(preset="any", kubeconfig=kubeconfig)], env={"TMPDIR": temporary})
+        left = [path for path in Path(temporary).rglob("*") if path.is_file()]
 
-    assert scan.plan["unlisted"] == []
-    assert [path for path in temporary.rglob("*") if path.is_file()] == []
+    assert (scan.plan["unlisted"], left) == ([], [])

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from .grouping import Grouping
+from .grouping import Grouping, label_id
 from .groups import Group
 from .judging import leaving_with
 from .kinds import JOB, POD
@@ -84,6 +84,8 @@ class Review:
         in_group = {obj.uid: obj for obj in self._grouping.members.get(planned.id, ())}
         members: dict[object, Obj] = {obj.uid or obj.ref: obj for obj in (*in_group.values(), *errand.found.values())}
         if newer:
+            if self._place_of(newer) != self._place_of(members[newer.uid]):
+                in_group.pop(newer.uid, None)
             members.update({pod.uid: pod for pod in (*earlier, newer)})
             errand.found = {entry: members[obj.uid or obj.ref] for entry, obj in errand.found.items()}
         if not members:
@@ -100,6 +102,9 @@ class Review:
             errand.staying = {**dict.fromkeys(errand.found, why), **errand.staying}
         going = {obj for _entry, obj in errand.to_delete()}
         return Judgement(group, "orphaned", Why(planned.reason, ""), going)
+
+    def _place_of(self, obj: Obj) -> tuple[bool, str | None]:
+        return self.case.settings.selects(obj.labels), label_id(obj, self.case.settings)
 
     def _find(self, errand: Errand) -> None:
         snapshot = self.case.snapshot
@@ -144,18 +149,20 @@ class Review:
             return not group.unfinished and not unreported(group, self.case)
         if planned.reason == "stale_claim" or not (group.workloads or group.companions):
             return True
-        # Half a group rarely looks like what the rule selected, and an interrupted run has to finish.
-        live = {pod.uid for pod in group.pods}
-        begun = errand.begun or any(
-            e.ref.kind == POD and e.action == "delete" and e.uid not in live for e in planned.entries
-        )
-        if (begun or ("delete" in actions.values() and not group.workloads)) and not any(
-            pod.uid in actions and not pod.finished for pod in group.pods
-        ):
-            return True
+        if _is_half_done(errand, group):
+            return True  # Half a group rarely looks like what the rule selected, and an interrupted run has to finish.
         rule = RULES.get("podless" if planned.state == "terminating" else planned.reason)
         finding = rule(group, self.case) if rule else None
         return bool(finding and finding.selects)
+
+
+def _is_half_done(errand: Errand, group: Group) -> bool:
+    """Whether the group's removal has begun, and has left none of the planned pods at work."""
+    planned = {
+        entry.uid for entry in errand.planned.entries if entry.ref.kind in (POD, JOB) and entry.action == "delete"
+    }
+    begun = errand.begun or not planned <= {workload.uid for workload in group.workloads}
+    return begun and not any(pod.uid in planned and not pod.finished for pod in group.pods)
 
 
 def _needs_labels(obj: Obj, errand: Errand) -> bool:
