@@ -44,9 +44,11 @@ _SCOPE_OPTIONS = ("preset", "label_selectors", "namespaces", "all_namespaces", "
 
 
 def fleet_overlap(scopes: Mapping[str, Scope | None], host: str) -> str:
-    own = scopes[host]
+    if not (own := scopes[host]):
+        return ""
     for name, other in scopes.items():
-        if own and other and name != host and _same_cluster(own["cluster"], other["cluster"]) and _overlap(_settings(own), _settings(other)):
+        is_twin = other and name != host and _same_cluster(own["cluster"], other["cluster"])
+        if other and is_twin and _overlap(_settings(own), _settings(other)):
             return name
     return ""
 
