@@ -1,5 +1,7 @@
 """Order, waiting and the second look."""
 
+import shlex
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -264,10 +266,15 @@ def test_a_module_process_gives_the_same_results_as_the_worker(scene, ansible):
 
 
 def test_async(scene, ansible, tmp_path):
-    ansible.environment["ANSIBLE_REMOTE_TMP"] = str(tmp_path)  # Ansible's async wrapper cannot take a space here.
+    # Ansible's async wrapper cannot take a space in either path.
+    python = tmp_path / "python"
+    python.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n')
+    python.chmod(0o755)
+    ansible.environment["ANSIBLE_REMOTE_TMP"] = str(tmp_path)
     scene.dstack_job("done")
 
-    _, result = ansible.results([{**SCAN, "async": 60, "poll": 1}, {**delete_task(), "async": 60, "poll": 1}])
+    tasks = [{**task, "async": 60, "poll": 1} for task in (SCAN, delete_task())]
+    _, result = ansible.results(tasks, vars={"ansible_python_interpreter": str(python)})
 
     assert result["ansible_job_id"]
     assert result.names("deleted") == dstack_objects("done")
