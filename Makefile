@@ -9,6 +9,7 @@ export PYTHONPYCACHEPREFIX := $(CACHE)/bytecode
 unexport PYTHONDONTWRITEBYTECODE
 export RUFF_CACHE_DIR := $(CACHE)/ruff
 export MYPY_CACHE_DIR := $(CACHE)/mypy
+export HYPOTHESIS_STORAGE_DIRECTORY := $(CACHE)/hypothesis
 RUN := "$(VENV)/bin/python" -m
 
 .PHONY: help venv binaries demo sandbox test lint types unit integration test-browser soak matrix bench format
