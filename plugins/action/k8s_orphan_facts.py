@@ -13,9 +13,9 @@ from ansible import constants as C
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ..module_utils._model.errors import OrphansError
-from ..module_utils._model.objects import Json
-from ..module_utils._task import missing_library
+from ..module_utils._ansible.invocation import missing_library
+from ..module_utils._errors import OrphansError
+from ..module_utils._objects.types import Json
 from ..plugin_utils._in_process import run_in_process
 from ..plugin_utils._kubeconfig import locate_kubeconfig
 from ..plugin_utils._progress import followed_file

@@ -35,8 +35,8 @@ _value:
 import typing as t
 from collections.abc import Mapping
 
-from ..module_utils._model.selectors import contradict
-from ..module_utils._model.settings import Settings, read_settings
+from ..module_utils._options.scan import ScanOptions, read_scan_options
+from ..module_utils._options.selectors import contradict
 
 Scope = Mapping[str, t.Any]
 
@@ -58,12 +58,12 @@ def _same_cluster(one: Scope, other: Scope) -> bool:
     return bool(one[key] == other[key])
 
 
-def _settings(scope: Scope) -> Settings:
+def _settings(scope: Scope) -> ScanOptions:
     options = {name: value for name, value in scope["settings"].items() if name in _SCOPE_OPTIONS}
-    return read_settings(options, lambda _spelling: None)
+    return read_scan_options(options, lambda _spelling: None)
 
 
-def _overlap(one: Settings, other: Settings) -> bool:
+def _overlap(one: ScanOptions, other: ScanOptions) -> bool:
     named = (*one.namespaces, *other.namespaces)
     share_namespace = not named or any(one.covers(name) and other.covers(name) for name in named)
     return share_namespace and not any(contradict(a, b) for a in one.label_selectors for b in other.label_selectors)

@@ -39,7 +39,8 @@ from collections.abc import Mapping
 from ansible.errors import AnsibleFilterError
 from ansible.module_utils.common.validation import check_type_dict
 
-from ..module_utils._argument_specs import CONNECTION, DELETE, SCAN
+from ..module_utils._ansible.argument_specs import DELETE, SCAN
+from ..module_utils._options.connection import CONNECTION
 
 _PREFIX = "k8s_orphans_"
 _FLAT = ("preset", "namespaces", "all_namespaces", "label_selectors", "group_by")

@@ -39,7 +39,7 @@ import typing as t
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
-from ..module_utils._model.errors import OrphansError
+from ..module_utils._errors import OrphansError
 from ..plugin_utils._plan_file import read_plan_file
 
 

@@ -181,9 +181,9 @@ summary:
   sample: {deleted: 8, released: 0, absent: 0, terminating: 0, kept: 1, blocked: 0, errors: 0}
 """
 
-from ..module_utils._argument_specs import DELETE
-from ..module_utils._module import run_module
-from ..module_utils._sweeping.task import run_delete
+from ..module_utils._ansible.argument_specs import DELETE
+from ..module_utils._ansible.module import run_module
+from ..module_utils._delete.task import run_delete
 
 
 def main() -> None:

@@ -337,9 +337,9 @@ ansible_facts:
               elements: dict
 """
 
-from ..module_utils._argument_specs import SCAN
-from ..module_utils._module import run_module
-from ..module_utils._scan import run_scan
+from ..module_utils._ansible.argument_specs import SCAN
+from ..module_utils._ansible.module import run_module
+from ..module_utils._scan.task import run_scan
 
 
 def main() -> None:

@@ -10,11 +10,12 @@ from collections.abc import Mapping
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.release import __version__ as ansible_version
 
-from ..module_utils._argument_specs import CONNECTION, DELETE, SCAN
-from ..module_utils._model.objects import Json
-from ..module_utils._scan import run_scan
-from ..module_utils._sweeping.task import run_delete
-from ..module_utils._task import Task, Work
+from ..module_utils._ansible.argument_specs import DELETE, SCAN
+from ..module_utils._ansible.invocation import Invocation, Work
+from ..module_utils._delete.task import run_delete
+from ..module_utils._objects.types import Json
+from ..module_utils._options.connection import CONNECTION
+from ..module_utils._scan.task import run_scan
 
 _MODULES: dict[str, tuple[Json, Work]] = {
     "k8s_orphan_facts": (SCAN, run_scan),
@@ -34,7 +35,7 @@ def run_in_process(module: str, arguments: Json, folder: str, *, check_mode: boo
     validation = ArgumentSpecValidator({**CONNECTION, **spec}).validate(given)
     if validation.error_messages:
         return None
-    task = Task(spec, given, {**validation.validated_parameters, **large}, check_mode, diff_mode)
+    task = Invocation(spec, given, {**validation.validated_parameters, **large}, check_mode, diff_mode)
     previous_folder = os.getcwd()
     os.chdir(folder)
     try:

@@ -12,7 +12,7 @@ from ansible.errors import AnsibleError
 from ansible.parsing.dataloader import DataLoader
 from ansible.parsing.vault import is_encrypted
 
-from ..module_utils._model.errors import OrphansError
+from ..module_utils._errors import OrphansError
 
 
 def locate_kubeconfig(value: object, loader: DataLoader, search_path: list[str]) -> object:

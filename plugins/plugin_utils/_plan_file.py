@@ -9,8 +9,8 @@ from pathlib import Path
 
 import yaml
 
-from ..module_utils._model.errors import OrphansError
-from ..module_utils._model.plan_reader import read_plan
+from ..module_utils._errors import OrphansError
+from ..module_utils._plan.reader import read_plan
 
 MAX_PLAN_BYTES = 512 * 2**20
 

@@ -2,8 +2,8 @@ import pytest
 
 from plugins.filter.orphan_index import orphan_index
 from plugins.filter.orphan_report import orphan_report
-from plugins.module_utils._model.settings import STATES
-from tests.unit.reports.samples import FAILED_RESULT, PLAN, STUCK, everywhere, group, host_of, plan_of
+from plugins.module_utils._options.scan import STATES
+from tests.unit.plugin_utils.reports.samples import FAILED_RESULT, PLAN, STUCK, everywhere, group, host_of, plan_of
 
 # The colour of each piece of visible text and of what is behind it. A canvas resolves any notation to RGBA.
 COLOURS = """() => {

@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from plugins.filter.orphan_index import orphan_index
 from plugins.filter.orphan_report import orphan_report
-from tests.unit.reports.samples import CLEAN_RESULT, HOSTILE, PLAN, everywhere, host_of, plan_of
+from tests.unit.plugin_utils.reports.samples import CLEAN_RESULT, HOSTILE, PLAN, everywhere, host_of, plan_of
 
 
 def test_failed_hosts_come_first_and_then_those_with_most_orphans(show):

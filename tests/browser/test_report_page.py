@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import Page, expect
 
 from plugins.filter.orphan_report import orphan_report
-from tests.unit.reports.samples import FAILED_RESULT, HOSTILE, PLAN, everywhere, group, large_plan, plan_of
+from tests.unit.plugin_utils.reports.samples import FAILED_RESULT, HOSTILE, PLAN, everywhere, group, large_plan, plan_of
 
 ORPHANS = ["ml/stuck", "ci/done", "ci/bare"]
 

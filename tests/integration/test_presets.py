@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from plugins.module_utils._model.presets import PRESETS
+from plugins.module_utils._options.presets import PRESETS
 from tests.harness.ansible import delete_task, scan_task
 from tests.harness.scene import dstack_objects, owned_by
 

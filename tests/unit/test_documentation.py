@@ -6,13 +6,12 @@ import pytest
 import yaml
 
 from plugins.doc_fragments._connection import ModuleDocFragment
-from plugins.module_utils import _argument_specs as specs
-from plugins.module_utils._model.policy import Policy
-from plugins.module_utils._model.presets import PRESETS
-from plugins.module_utils._model.protections import PROTECTIONS
-from plugins.module_utils._model.rules import RULES
-from plugins.module_utils._model.settings import OPTION_NAMES, RULE_NAMES
-from plugins.module_utils._sweeping.ledger import Ledger
+from plugins.module_utils._ansible import argument_specs as specs
+from plugins.module_utils._decide.protections import PROTECTIONS
+from plugins.module_utils._decide.rules.registry import RULES
+from plugins.module_utils._delete.ledger import Ledger
+from plugins.module_utils._options.connection import CONNECTION
+from plugins.module_utils._options.presets import PRESETS
 from tests.harness.ansible import ROOT
 
 ROLE = ROOT / "roles" / "k8s_orphans"
@@ -37,7 +36,7 @@ def essence(options):
 @pytest.mark.parametrize(
     ("documentation", "spec"),
     [
-        (ModuleDocFragment.DOCUMENTATION, specs.CONNECTION),
+        (ModuleDocFragment.DOCUMENTATION, CONNECTION),
         (module("k8s_orphan_facts").DOCUMENTATION, specs.SCAN),
         (module("k8s_orphan_delete").DOCUMENTATION, specs.DELETE),
     ],
@@ -45,12 +44,6 @@ def essence(options):
 )
 def test_modules_document_their_argument_specs(documentation, spec):
     assert essence(yaml.safe_load(documentation)["options"]) == essence(spec)
-
-
-def test_the_model_reads_every_option():
-    assert specs.SCAN.keys() == {*OPTION_NAMES, "job_source", "set_fact"}
-    assert specs.DELETE.keys() == {*vars(Policy()), "plan"}
-    assert set(RULE_NAMES) == {*RULES, "over_quota", "stale_claim"}
 
 
 def test_no_default_hides_a_preset():
@@ -81,7 +74,7 @@ def test_the_role_documents_its_variables(entry_point):
 @pytest.mark.parametrize(
     ("page", "names"),
     [
-        ("rules.md", RULE_NAMES),
+        ("rules.md", RULES),
         ("presets.md", PRESETS),
         ("safety.md", [protection.__name__ for protection in PROTECTIONS]),
         ("role.md", ENTRY_POINTS["main"]["options"]),

@@ -2,15 +2,14 @@
 
 import itertools
 
-from plugins.module_utils._model.grouping import Grouping
-from plugins.module_utils._model.judging import judge
-from plugins.module_utils._model.kinds import BUILT_IN, Kind, Resource, built_in
-from plugins.module_utils._model.plan import build_plan
-from plugins.module_utils._model.reading import Reader
-from plugins.module_utils._model.settings import resolve_settings
-from plugins.module_utils._model.snapshot import Snapshot
-from plugins.module_utils._model.times import format_time
-from plugins.module_utils._model.verdicts import Case
+from plugins.module_utils._decide.grouping import Grouping
+from plugins.module_utils._decide.judging import judge
+from plugins.module_utils._decide.verdicts import RuleContext
+from plugins.module_utils._objects.kinds import BUILT_IN, Kind, Resource, built_in
+from plugins.module_utils._objects.store import Store
+from plugins.module_utils._objects.times import format_time
+from plugins.module_utils._options.scan import resolve_scan_options
+from plugins.module_utils._plan.writer import build_plan
 
 NOW = 1_800_000_000
 HOUR = 3600
@@ -73,18 +72,18 @@ def _resource(spelling):
 
 
 def settings_for(**options):
-    return resolve_settings(
+    return resolve_scan_options(
         options if "label_selectors" in options else {"preset": "any", **options}, "ci", lambda _spelling: None
     )
 
 
 def read(manifest, settings=None):
-    return Reader(_resource(manifest["kind"]), settings or settings_for())(manifest)
+    return (settings or settings_for()).parser(_resource(manifest["kind"]))(manifest)
 
 
 def plan_for(manifests, unlisted=None, **options):
     settings = settings_for(**options)
-    snapshot = Snapshot(NOW, [read(manifest, settings) for manifest in manifests], unlisted or {})
-    case = Case(snapshot, settings)
-    groups = Grouping(snapshot, settings).groups({kind: resource.api_version for kind, resource in BUILT_IN.items()})
+    store = Store(NOW, [read(manifest, settings) for manifest in manifests], unlisted or {})
+    case = RuleContext(store, settings)
+    groups = Grouping(store, settings).groups({kind: resource.api_version for kind, resource in BUILT_IN.items()})
     return build_plan(judge(groups, case), case, {"server": "https://paper.invalid", "context": None, "uid": "cluster"})

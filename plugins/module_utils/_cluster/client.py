@@ -12,9 +12,9 @@ from collections import Counter
 from collections.abc import Callable
 from email.utils import parsedate_to_datetime
 
-from .._model.errors import OrphansError
-from .._model.objects import Json
-from .connection import Connection
+from .._errors import OrphansError
+from .._objects.types import Json
+from .auth.connection import Connection
 
 try:
     from urllib3 import exceptions as transport

@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from .._model import values
-from .._model.errors import OrphansError
-from .._model.kinds import BUILT_IN, NAMESPACE
-from .._model.objects import Json
+from .._errors import OrphansError, reading
+from .._objects.kinds import BUILT_IN, NAMESPACE
+from .._objects.types import Json
+from .._options import values
+from .auth.connection import connect
 from .client import ApiError, Client
-from .connection import connect
 from .discovery import Discovery
 from .listing import METADATA, path_of
 
@@ -23,7 +23,7 @@ R = t.TypeVar("R")
 
 class Cluster:
     def __init__(self, options: Json, concurrency: int, warn: Callable[[str], None]) -> None:
-        with values.reading("request_timeout"):
+        with reading("request_timeout"):
             timeout = values.timeout(options["request_timeout"])
         self.client = Client(partial(connect, options, concurrency), timeout)
         self.discovery = Discovery(self.client)

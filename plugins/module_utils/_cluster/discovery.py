@@ -6,9 +6,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 
-from .._model.errors import OrphansError, shown
-from .._model.kinds import BUILT_IN, Kind, Resource
-from .._model.objects import Json
+from .._errors import OrphansError, shown
+from .._objects.kinds import BUILT_IN, Kind, Resource
+from .._objects.types import Json
 from .client import JSON, ApiError, Client
 
 _AGGREGATED = ",".join(

@@ -7,10 +7,10 @@ import typing as t
 from collections.abc import Callable
 from urllib.parse import quote, urlencode
 
-from .._model.errors import OrphansError
-from .._model.kinds import Resource
-from .._model.objects import Json
-from .._model.snapshot import EVERYWHERE
+from .._errors import OrphansError
+from .._objects.kinds import Resource
+from .._objects.store import EVERYWHERE
+from .._objects.types import Json
 from .client import JSON, ApiError, Client
 
 METADATA = f"{JSON};as=PartialObjectMetadata;g=meta.k8s.io;v=v1,{JSON}"

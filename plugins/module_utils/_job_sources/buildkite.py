@@ -6,9 +6,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from .._model import values as v
-from .._model.groups import Group
-from .._model.objects import Json
+from .._decide.groups import Group
+from .._objects.types import Json
+from .._options import values as v
 from .source import Answer, JobSource
 
 _BATCH = 1000

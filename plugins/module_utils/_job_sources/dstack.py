@@ -6,10 +6,10 @@ from __future__ import annotations
 import typing as t
 from collections.abc import Iterator, Sequence
 
-from .._model import values as v
-from .._model.groups import Group
-from .._model.objects import Json
-from .._model.selectors import parse_selector
+from .._decide.groups import Group
+from .._objects.types import Json
+from .._options import values as v
+from .._options.selectors import parse_selector
 from .source import Answer, JobSource
 
 _PAGE_SIZE = 100

@@ -5,10 +5,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .._model import values as v
-from .._model.errors import OrphansError
-from .._model.groups import Group
-from .._model.objects import Json
+from .._decide.groups import Group
+from .._errors import OrphansError
+from .._objects.types import Json
+from .._options import values as v
 from .source import Answer, JobSource
 
 

@@ -3,14 +3,30 @@
 
 from __future__ import annotations
 
-from .._model.errors import OrphansError
-from .._model.objects import Json
+from .._errors import OrphansError
+from .._objects.types import Json
+from .._options.declaration import DURATION, PATH, SECRET_TEXT, TEXT
 from .buildkite import Buildkite
 from .dstack import Dstack
 from .http_json import HttpJson
 from .source import JobSource
 
 JOB_SOURCES: dict[str, type[JobSource]] = {"dstack": Dstack, "buildkite": Buildkite, "http": HttpJson}
+
+JOB_SOURCE_OPTION: Json = {
+    "type": "dict",
+    "options": {
+        "type": {**TEXT, "required": True, "choices": list(JOB_SOURCES)},
+        "url": TEXT,
+        "token": SECRET_TEXT,
+        "ca_cert": PATH,
+        "timeout": DURATION,
+        "project": TEXT,
+        "stack_key": {**TEXT, "no_log": False},
+        "active_query": TEXT,
+        "cancelled_query": TEXT,
+    },
+}
 
 
 def job_source(options: Json) -> JobSource:

@@ -15,10 +15,10 @@ from dataclasses import dataclass
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
 
-from .._model import values as v
-from .._model.errors import OrphansError, shown
-from .._model.groups import Group
-from .._model.objects import Json
+from .._decide.groups import Group
+from .._errors import OrphansError, reading, shown
+from .._objects.types import Json
+from .._options import values as v
 
 _ATTEMPTS = 5
 _LONGEST_RETRY_AFTER = 60
@@ -55,7 +55,7 @@ class JobSource(abc.ABC):
     def ask(self, groups: Sequence[Group]) -> Answer: ...
 
     def option(self, name: str, read: t.Callable[[object], v.T], default: object = None) -> v.T:
-        with v.reading(f"job_source.{name}"):
+        with reading(f"job_source.{name}"):
             if (value := self._options.get(name, default)) is None:
                 raise ValueError(f"type {self._options['type']} needs it")
             return read(value)

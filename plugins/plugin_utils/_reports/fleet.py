@@ -7,8 +7,8 @@ from collections import Counter
 from dataclasses import dataclass
 from urllib.parse import quote
 
+from ...module_utils._plan.schema import Document
 from .report import outcome_counts
-from .shapes import Document
 
 
 @dataclass(frozen=True)

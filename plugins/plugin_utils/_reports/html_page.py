@@ -11,13 +11,13 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from ...module_utils._model.settings import STATES
-from ...module_utils._model.times import roughly
+from ...module_utils._objects.times import roughly
+from ...module_utils._options.scan import STATES
+from ...module_utils._plan.schema import Document
 from . import wording
 from .charts import age_band, charts
 from .fleet import Fleet
 from .report import FailedScan, Report
-from .shapes import Document
 
 _PAGES = Path(__file__).with_name("pages")
 

@@ -9,19 +9,24 @@ from collections.abc import Mapping
 from ansible.errors import AnsibleFilterError
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from ...module_utils._model.errors import shown
-from ...module_utils._model.plan import FORMAT
-from ...module_utils._model.settings import STATES
-from ...module_utils._model.times import parse_time
-from ...module_utils._sweeping.ledger import RESULT_LISTS
-from . import shapes
+from ...module_utils._delete.ledger import RESULT_LISTS
+from ...module_utils._errors import shown
+from ...module_utils._objects.times import parse_time
+from ...module_utils._options.scan import STATES
+from ...module_utils._plan import schema
+from ...module_utils._plan.schema import TEXT_OR_NONE, Document
 from .fleet import Fleet, Host
 from .report import FailedScan, Report
-from .shapes import Document, ShapeError
 
 T = t.TypeVar("T")
 
 _NO_MESSAGE = "No message was given."
+_RESULT_ROW = {
+    **dict.fromkeys(("group", "kind", "namespace", "name"), str),
+    **dict.fromkeys(("uid", "reason", "detail", "message", "node"), TEXT_OR_NONE),
+}
+_RESULT_COUNTS = dict.fromkeys(RESULT_LISTS, int)
+_RESULT = {"summary": _RESULT_COUNTS, **{name: [_RESULT_ROW] for name in RESULT_LISTS}}
 
 
 def choose(formats: Mapping[str, T], name: object) -> T:
@@ -39,33 +44,30 @@ def read_report(plan: object, result: object, check_mode: object, name: object) 
 
 def read_fleet(hosts: t.Any, check_mode: object) -> Fleet:
     try:
-        shapes.check(hosts, {str: Mapping}, "hosts")
+        schema.check(hosts, {str: Mapping}, "hosts")
         return Fleet([_host(name, entry) for name, entry in hosts.items()], _switch(check_mode))
-    except ShapeError as error:
+    except ValueError as error:
         raise AnsibleFilterError(f"The input is not a mapping of host names to their scans: {error}.") from None
 
 
-def _plan(plan: object) -> Document:
+def _plan(plan: t.Any) -> Document:
     try:
-        if not isinstance(plan, Mapping) or "format" not in plan:
-            raise ShapeError("it has no `format`; pass ansible_facts['k8s_orphans']")
-        if plan["format"] != FORMAT:
-            raise ShapeError(f"it has format {shown(plan['format'])} and this release reads format {FORMAT}")
+        schema.check_format(plan)
         plain = {key: _stored(value) if key == "groups" else value for key, value in plan.items()}
-        shapes.check(plain, shapes.PLAN, "plan")
+        schema.check(plain, schema.PLAN, "plan")
         _check_meaning(plain)
-    except ShapeError as error:
+    except ValueError as error:
         raise AnsibleFilterError(f"The input is not a plan: {error}.") from None
     return plain
 
 
 def _check_meaning(plan: Document) -> None:
     if unknown := {group["state"] for group in plan["groups"]}.difference(STATES):
-        raise ShapeError(f"{shown(min(unknown))} is not a state")
+        raise ValueError(f"{shown(min(unknown))} is not a state")
     try:
         parse_time(plan["scanned_at"])
     except ValueError:
-        raise ShapeError(f"plan.scanned_at cannot be {shown(plan['scanned_at'])}") from None
+        raise ValueError(f"plan.scanned_at cannot be {shown(plan['scanned_at'])}") from None
 
 
 def _result(result: object) -> Document | None:
@@ -73,10 +75,10 @@ def _result(result: object) -> Document | None:
         return None
     try:
         if not isinstance(result, Mapping):
-            raise ShapeError(f"it is {shown(result)}")
+            raise ValueError(f"it is {shown(result)}")
         plain = {"summary": result["summary"], **{name: _stored(result.get(name)) for name in RESULT_LISTS}}
-        shapes.check(plain, shapes.RESULT, "result")
-    except ShapeError as error:
+        schema.check(plain, _RESULT, "result")
+    except ValueError as error:
         raise AnsibleFilterError(f"The result is not that of k8s_orphan_delete: {error}.") from None
     return plain
 
@@ -94,9 +96,9 @@ def _host(name: str, entry: Document) -> Host:
     path, error, result = f"hosts[{shown(name)}]", entry.get("error"), entry.get("result") or None
     if error is not None and not entry.get("summary"):
         return Host(name, str(error or _NO_MESSAGE), None, None)
-    shapes.check(entry, shapes.SCAN, path)
+    schema.check(entry, schema.HEADER, path)
     if result:
-        shapes.check(result, shapes.RESULT_COUNTS, f"{path}.result")
+        schema.check(result, _RESULT_COUNTS, f"{path}.result")
     return Host(name, str(error) if error else None, entry, result)
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 
 import json
 
+from ...module_utils._plan.schema import Document
 from .report import FailedScan, Report
-from .shapes import Document
 
 
 def render(report: Report) -> str:

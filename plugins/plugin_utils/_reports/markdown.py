@@ -6,12 +6,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from ...module_utils._model.settings import STATES
-from ...module_utils._model.times import roughly
+from ...module_utils._objects.times import roughly
+from ...module_utils._options.scan import STATES
+from ...module_utils._plan.schema import Document
 from . import wording
 from .markdown_blocks import code, document, freed, listing, message, table, tally
 from .report import FailedScan, Outcome, Report
-from .shapes import Document
 
 _MAX_ORPHANS = 50
 _MAX_OTHER_ROWS = 25

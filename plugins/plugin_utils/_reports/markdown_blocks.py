@@ -7,7 +7,7 @@ import re
 import typing as t
 from collections.abc import Callable, Iterable, Sequence
 
-from .shapes import Document
+from ...module_utils._plan.schema import Document
 from .wording import capacity, largest_first, printable
 
 T = t.TypeVar("T")

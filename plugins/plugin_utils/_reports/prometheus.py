@@ -7,8 +7,8 @@ import typing as t
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
-from ...module_utils._model.settings import STATES
-from ...module_utils._model.times import parse_time
+from ...module_utils._objects.times import parse_time
+from ...module_utils._options.scan import STATES
 from .report import FailedScan, Report
 from .wording import largest_first, printable
 

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...module_utils._model.settings import STATES
-from ...module_utils._sweeping.ledger import RESULT_LISTS
-from .shapes import Document
+from ...module_utils._delete.ledger import RESULT_LISTS
+from ...module_utils._options.scan import STATES
+from ...module_utils._plan.schema import Document
 
 _PREDICTIONS = {
     "deleted": "would_delete",

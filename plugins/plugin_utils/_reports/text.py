@@ -6,10 +6,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ...module_utils._model.settings import STATES
-from ...module_utils._model.times import roughly
+from ...module_utils._objects.times import roughly
+from ...module_utils._options.scan import STATES
+from ...module_utils._plan.schema import Document
 from .report import explanation
-from .shapes import Document
 from .wording import printable
 
 _MAX_ROWS = 50

@@ -6,9 +6,9 @@ from __future__ import annotations
 import typing as t
 from collections.abc import Mapping
 
+from ...module_utils._plan.schema import Document
 from .fleet import Fleet, Host
 from .report import Report
-from .shapes import Document
 
 CHECK_MODE = "Check mode: this is a prediction. Nothing in the cluster was changed."
 UNLISTED = "Some kinds could not be listed, so this report may miss objects."

@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""One call of a module, whether it runs in a process of its own or inside the action plugin."""
+
+from __future__ import annotations
+
+import gc
+import importlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from .._cluster.auth.kubeconfig import remove_temporary_files
+from .._errors import OrphansError
+from .._objects.types import Json
+from .._options.connection import CONNECTION
+from .masking import CredentialMasker
+
+# For these alone, null or blank cannot point a task at another cluster, identity or scope.
+_MAY_BE_BLANK = (
+    "proxy",
+    "no_proxy",
+    "proxy_headers",
+    "validate_certs",
+    "verify_ssl",
+    "ca_cert",
+    "ssl_ca_cert",
+    "persist_config",
+)
+
+
+@dataclass
+class Invocation:
+    spec: Json  # of the module's own options
+    given: Json
+    validated: Json
+    check_mode: bool
+    diff_mode: bool
+    warnings: list[str] = field(default_factory=list)
+
+    def options(self) -> tuple[Json, Json]:
+        """The connection's options and the module's own, without those that were omitted."""
+        for name, value in self.given.items():
+            if name not in _MAY_BE_BLANK:
+                _refuse_unset(name, value)
+        for name, option in self.spec.items():
+            # Ansible lets an alias win, even one from module_defaults over the task's own word.
+            for alias in self.given.keys() & option.get("aliases", ()) if name in self.given else ():
+                raise OrphansError(f"{name}: its alias {alias} is set too. Set only one.")
+        source = self.given.get("job_source")
+        for name, value in source.items() if isinstance(source, dict) else ():
+            _refuse_unset(f"job_source.{name}", value)
+        return _present(self.validated, CONNECTION), _present(self.validated, self.spec)
+
+    def perform(self, work: Work) -> Json:
+        """The task's result, with its messages masked."""
+        # The work makes many small objects and no cycles, so the collector would only walk them again and again.
+        thresholds = gc.get_threshold()
+        gc.set_threshold(100_000)
+        try:
+            result = work(self)
+        except OrphansError as error:
+            result = {"changed": False, "msg": str(error)}
+        finally:
+            gc.set_threshold(*thresholds)
+            remove_temporary_files()
+        mask = CredentialMasker(self.given).mask
+        self.warnings = [mask(warning) for warning in self.warnings]
+        for refusal in result.get("errors", ()):
+            refusal["message"] = mask(refusal["message"])
+        return {**result, "failed": True, "msg": mask(result["msg"])} if "msg" in result else result
+
+
+# Returns a result that has `msg` exactly when the task has failed.
+Work = Callable[[Invocation], Json]
+
+
+def missing_library() -> str | None:
+    for library in ("kubernetes", "jmespath"):
+        try:
+            importlib.import_module(library)
+        except ImportError:
+            return library
+    return None
+
+
+def _refuse_unset(name: str, value: object) -> None:
+    """Ansible's validator takes null for an omission."""
+    if value is None or (isinstance(value, str) and not value.strip()):
+        found = "null" if value is None else "blank"
+        raise OrphansError(
+            f"{name}: it is {found}, which is how an unset variable looks. Give it a value or leave it out."
+        )
+
+
+def _present(params: Json, spec: Json) -> Json:
+    found = {name: params[name] for name in spec if params.get(name) not in (None, "")}
+    for name, value in found.items():
+        if isinstance(value, dict) and "options" in spec[name]:
+            found[name] = _present(value, spec[name]["options"])
+    return found

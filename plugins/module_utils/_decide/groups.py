@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A group: the pods and Jobs of one piece of work, with their companions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from .._objects.kinds import DAEMON_SET, REPLICA_SET
+from .._objects.types import DeviceClaim, Job, Obj, Pod, Workload, sort_key
+from .._options.scan import ScanOptions
+
+
+def has_long_running_controller(obj: Obj) -> bool:
+    return isinstance(obj, Pod) and any(owner.kind in (REPLICA_SET, DAEMON_SET) for owner in obj.owners)
+
+
+def is_user_claim(obj: Obj) -> bool:
+    return isinstance(obj, DeviceClaim) and not obj.generated
+
+
+class Group:
+    """`pods`, `jobs` and `companions` leave out what is being deleted, because that never counts for a verdict."""
+
+    __slots__ = ("companions", "id", "job_ids", "jobs", "members", "name", "namespace", "outsider", "pods", "uids")
+
+    def __init__(self, group_id: str, members: Iterable[Obj], same_labels: Sequence[Obj], options: ScanOptions) -> None:
+        self.id = group_id
+        self.namespace, _slash, key = group_id.partition("/")
+        self.name = key.split(":", 1)[-1]
+        self.members = sorted(members, key=sort_key)
+        self.uids = {member.uid for member in self.members}
+        self.pods: list[Pod] = []
+        self.jobs: list[Job] = []
+        self.companions: list[Obj] = []
+        for member in self.members:
+            if member.being_deleted:
+                continue
+            if isinstance(member, Pod):
+                self.pods.append(member)
+            elif isinstance(member, Job):
+                self.jobs.append(member)
+            elif member.kind in options.kinds:
+                self.companions.append(member)
+        # Unfinished work that carries the group's labels without belonging to it.
+        self.outsider = min((obj for obj in same_labels if obj.uid not in self.uids), key=sort_key, default=None)
+        if options.job_id_label:
+            marked = (member.marker(options.job_id_label) or "" for member in self.members)
+            self.job_ids = list(dict.fromkeys(filter(None, map(str.strip, marked))))
+        else:
+            self.job_ids = [self.name]
+
+    @property
+    def workloads(self) -> list[Workload]:
+        return [*self.pods, *self.jobs]
+
+    @property
+    def unfinished(self) -> list[Workload]:
+        return [workload for workload in self.workloads if not workload.finished]
+
+    @property
+    def has_finished(self) -> bool:
+        return bool(self.pods or self.jobs) and not self.unfinished
+
+    @property
+    def last_change(self) -> float:
+        return max(workload.last_change for workload in self.workloads)
+
+    @property
+    def newest_created(self) -> float:
+        return max((obj.created for obj in (*self.workloads, *self.companions)), default=0.0)
+
+    @property
+    def began(self) -> float:
+        starts = (member.started for member in self.members if isinstance(member, Workload))
+        return min(filter(None, (*starts, *(member.created for member in self.members))))
+
+    @property
+    def is_long_running(self) -> bool:
+        return has_long_running_controller(self.members[0])
+
+    @property
+    def user_claim(self) -> DeviceClaim | None:
+        """The claim, if this group stands for a device claim that a user made."""
+        claim = self.members[0] if self.id.startswith(f"{self.namespace}/claim:") else None
+        return claim if isinstance(claim, DeviceClaim) else None

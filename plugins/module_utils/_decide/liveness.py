@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What makes a group active, whatever any rule would say."""
+
+from __future__ import annotations
+
+from .._objects.kinds import POD
+from .._objects.types import Ref
+from .groups import Group
+from .verdicts import Reason, RuleContext
+
+
+def sign_of_life(group: Group, context: RuleContext) -> Reason | None:
+    for job_id in group.job_ids if context.options.active_ids else ():
+        if job_id in (context.options.active_ids or ()):
+            return Reason("active_id", f"Job id {job_id} is among the active ids")
+    if group.outsider:
+        return Reason("shared_labels", f"{group.outsider} has the group's labels and has not finished")
+    for name in anchor_names(group, context):
+        if Ref(POD, group.namespace, name) in context.store.by_ref:
+            return Reason("anchor", f"Its anchor, Pod {name}, exists")
+    return None
+
+
+def anchor_names(group: Group, context: RuleContext) -> list[str]:
+    key = context.options.anchor_pod_label
+    return sorted({member.labels.get(key, "") for member in group.members} - {""}) if key else []

@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Every pod satisfies the user's own expression."""
+
+from __future__ import annotations
+
+from ..groups import Group
+from ..verdicts import RuleContext
+from .rule import Finding, Rule, old_enough
+
+
+def _find(group: Group, context: RuleContext) -> Finding | None:
+    if not context.options.orphan_when or not group.pods or not all(pod.satisfies("orphan_when") for pod in group.pods):
+        return None
+    return old_enough("Every pod satisfies orphan_when", group, context)
+
+
+CUSTOM = Rule("custom", _find)

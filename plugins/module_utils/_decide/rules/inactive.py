@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The job system no longer counts the job among its active ones."""
+
+from __future__ import annotations
+
+from ..groups import Group
+from ..verdicts import RuleContext
+from .rule import Finding, Rule, old_enough
+
+
+def _find(group: Group, context: RuleContext) -> Finding | None:
+    if context.options.active_ids is None or not group.unfinished or not group.job_ids:
+        return None
+    return old_enough(f"Not among the {len(context.options.active_ids)} active ids", group, context)
+
+
+INACTIVE = Rule("inactive", _find, needs_fresh_ids=True)

@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Only companions are left."""
+
+from __future__ import annotations
+
+from ..groups import Group
+from ..verdicts import RuleContext
+from .rule import Finding, Rule, old_enough
+
+
+def _find(group: Group, context: RuleContext) -> Finding | None:
+    if group.workloads or not group.companions:
+        return None
+    return old_enough("No pod", group, context)
+
+
+PODLESS = Rule("podless", _find)

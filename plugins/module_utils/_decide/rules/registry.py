@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The rules, in order: the first that selects a group gives it its reason.
+
+Ansible ships only the files that are imported by name, so a rule cannot be found by looking through this folder.
+"""
+
+from __future__ import annotations
+
+from .abandoned import ABANDONED
+from .cancelled import CANCELLED
+from .custom import CUSTOM
+from .expired import EXPIRED
+from .finished import FINISHED
+from .inactive import INACTIVE
+from .over_quota import OVER_QUOTA
+from .podless import PODLESS
+from .stale_claim import STALE_CLAIM
+from .stuck import STUCK
+
+RULES = {
+    rule.name: rule
+    for rule in (FINISHED, PODLESS, OVER_QUOTA, INACTIVE, CANCELLED, STUCK, ABANDONED, EXPIRED, CUSTOM, STALE_CLAIM)
+}

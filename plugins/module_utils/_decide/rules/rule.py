@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What a rule is, and the phrases that rules share."""
+
+from __future__ import annotations
+
+import typing as t
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..._objects.times import Duration, roughly
+from ..groups import Group
+from ..verdicts import RuleContext
+
+
+class Finding(t.NamedTuple):
+    selects: bool
+    detail: str  # why it does, or why not yet
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str  # the `reason` of the groups that it selects
+    # Returns None when it has nothing to say about a group. A rule that weighs groups against each other has none.
+    find: Callable[[Group, RuleContext], Finding | None] | None
+    # What the delete asks before it writes, if that is not `find` again.
+    recheck: Callable[[Group, RuleContext], bool] | None = None
+    # Whether a group that has already lost pods to a delete goes on to lose the rest, though the rule no longer fits.
+    finishes_half_done: bool = True
+    needs_fresh_ids: bool = False  # so that max_ids_age applies
+    takes_long_running: bool = False  # a pod of a ReplicaSet or DaemonSet
+
+    def still_selects(self, group: Group, context: RuleContext) -> bool:
+        if self.recheck:
+            return self.recheck(group, context)
+        finding = self.find(group, context) if self.find else None
+        return bool(finding and finding.selects)
+
+
+def passed(event: str, elapsed: float, option: str, limit: Duration) -> Finding:
+    return Finding(elapsed >= limit, f"{event} {roughly(elapsed)} ago; {option} is {limit}")
+
+
+def old_enough(claim: str, group: Group, context: RuleContext) -> Finding:
+    age = context.since(group.newest_created)
+    return passed(f"{claim}; newest object created", age, "min_age", context.options.min_age)

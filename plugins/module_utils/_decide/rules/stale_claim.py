@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Device claims that hold a device for nobody."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container
+
+from ..._objects.store import Store
+from ..._objects.types import DeviceClaim, Obj, Pod, Reservation
+from .rule import Rule
+
+# Each reservation is judged again when it is released.
+STALE_CLAIM = Rule("stale_claim", None, recheck=lambda _group, _context: True)
+
+CLAIM_FINALIZERS = ("resource.kubernetes.io/delete-protection", "dra.k8s.io/delete-protection")
+
+
+def is_done(pod: Obj | None, reservation: Reservation) -> bool:
+    """Whether the reservation's pod is gone, replaced or finished, given the pod that now has its name."""
+    return not isinstance(pod, Pod) or pod.uid != reservation.uid or pod.finished
+
+
+def dead_reservations(claim: DeviceClaim, is_dead: Callable[[Reservation], bool]) -> list[Reservation]:
+    return [reservation for reservation in claim.reservations if reservation.for_pod and is_dead(reservation)]
+
+
+def dead_in(claim: DeviceClaim, store: Store, going: Container[Obj]) -> list[Reservation]:
+    """Pods that are about to go count as dead: once they have gone, nothing may lead a scan to the claim."""
+
+    def is_dead(reservation: Reservation) -> bool:
+        pod = store.by_uid.get(reservation.uid)
+        return is_done(pod, reservation) or pod in going
+
+    return dead_reservations(claim, is_dead)
+
+
+def staleness(claim: DeviceClaim, store: Store, going: Container[Obj]) -> str | None:
+    if dead := dead_in(claim, store, going):
+        return f"{len(dead)} of {len(claim.reservations)} reservations are for dead pods, such as {dead[0].name}"
+    if claim.allocated and not claim.reservations and not store.user_of(claim, going):
+        return f"Holds {len(claim.device_drivers)} devices, but nothing reserves or names it"
+    return None

@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Every unfinished pod has failed to start for too long."""
+
+from __future__ import annotations
+
+from ..._objects.times import NEVER
+from ..._objects.types import Pod
+from ..groups import Group
+from ..verdicts import RuleContext
+from .rule import Finding, Rule, passed
+
+
+def _find(group: Group, context: RuleContext) -> Finding | None:
+    findings = [_stuck_pod(pod, context) for pod in group.pods if not pod.finished]
+    # The pod that is furthest from stuck speaks for the group.
+    return min(filter(None, findings)) if findings and all(findings) else None
+
+
+def _stuck_pod(pod: Pod, context: RuleContext) -> Finding | None:
+    options, findings = context.options, []
+    if pod.container_error and pod.started and options.image_error_ttl != NEVER:
+        event = f"{pod} is in {pod.container_error}, last changed"
+        findings.append(passed(event, context.since(pod.last_change), "image_error_ttl", options.image_error_ttl))
+    if pod.phase == "Pending" and options.pending_ttl != NEVER:
+        event = f"{pod} is Pending, created"
+        findings.append(passed(event, context.since(pod.created), "pending_ttl", options.pending_ttl))
+    return max(findings, default=None)
+
+
+STUCK = Rule("stuck", _find)

@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What objects hold that others could use."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+
+from .types import DeviceClaim, Json, Obj, Pod, Service
+
+try:
+    from kubernetes.utils.quantity import parse_quantity
+except ImportError:
+    pass  # The modules report a missing library before any pod is read.
+
+
+@lru_cache(maxsize=1024)
+def _quantity(text: str) -> float:
+    return float(parse_quantity(text))
+
+
+def _requests(holder: Json) -> Iterable[tuple[str, float]]:
+    requests = (holder.get("resources") or {}).get("requests") or {}
+    return ((name, _quantity(amount)) for name, amount in requests.items())
+
+
+def pod_requests(spec: Json) -> tuple[tuple[str, float], ...]:
+    """What the scheduler sets aside: containers and sidecars add up, other init containers run one at a time."""
+    running: defaultdict[str, float] = defaultdict(float)
+    starting: defaultdict[str, float] = defaultdict(float)
+    for container in spec.get("initContainers") or ():
+        for name, amount in _requests(container):
+            starting[name] = max(starting[name], running[name] + amount)
+            if container.get("restartPolicy") == "Always":
+                running[name] += amount
+    for container in spec["containers"]:
+        for name, amount in _requests(container):
+            running[name] += amount
+    total = {name: max(amount, starting[name]) for name, amount in running.items()}
+    return tuple({**total, **dict(_requests(spec))}.items())
+
+
+def reclaimable(freed: Iterable[Obj]) -> Json:
+    """Finished and unscheduled pods hold nothing on a node, so they add nothing."""
+    amounts: defaultdict[str, float] = defaultdict(float)
+    devices: defaultdict[str, float] = defaultdict(float)
+    node_ports = load_balancers = 0
+    for obj in freed:
+        if isinstance(obj, Pod) and obj.node:
+            for name, amount in obj.requests:
+                (devices if "/" in name else amounts)[name] += amount
+        elif isinstance(obj, Service):
+            node_ports += obj.node_ports
+            load_balancers += obj.load_balancer
+        elif isinstance(obj, DeviceClaim):
+            for driver in obj.device_drivers:
+                devices[driver] += 1
+    return {
+        "cpu": round(amounts["cpu"], 3),
+        "memory_bytes": int(amounts["memory"]),
+        "devices": {name: int(count) for name, count in sorted(devices.items())},
+        "node_ports": node_ports,
+        "load_balancers": load_balancers,
+    }

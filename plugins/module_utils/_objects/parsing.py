@@ -1,0 +1,209 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Turns the server's JSON into our own objects as it arrives, so that whole objects are never held."""
+
+from __future__ import annotations
+
+import typing as t
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from .._errors import reading
+from .capacity import pod_requests
+from .expressions import Expression
+from .kinds import DEVICE_CLAIM, JOB, POD, SECRET, SERVICE, Kind, Resource
+from .markers import MARKER_KEYS
+from .references import CustomReference, ReferrerKind, reference_at
+from .times import parse_time
+from .types import DeviceClaim, Job, Json, Obj, Owner, Pod, Ref, Reservation, Service
+
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_GENERATED_CLAIM_MARKERS = ("resource.kubernetes.io/pod-claim-name", "resource.kubernetes.io/extended-resource-claim")
+_CONTAINER_ERRORS = frozenset(
+    {
+        "ErrImagePull",
+        "ImagePullBackOff",
+        "ErrImageNeverPull",
+        "ImageInspectError",
+        "InvalidImageName",
+        "CreateContainerError",
+        "CreateContainerConfigError",
+        "PreCreateHookError",
+        "PreStartHookError",
+    }
+)
+_NOTHING: Mapping[str, t.Any] = {}
+
+
+class Parser:
+    """Reads the objects of one resource."""
+
+    def __init__(
+        self,
+        resource: Resource,
+        *,
+        annotations: Iterable[str | None] = (),
+        referrer: ReferrerKind | None = None,
+        references: Sequence[CustomReference] = (),
+        expressions: Mapping[str, Expression] = _NOTHING,
+    ) -> None:
+        """`annotations` are kept besides the markers. `expressions` are by option, and only their answers are kept."""
+        self._kind = kind = resource.kind
+        self._api_version = resource.api_version
+        self._annotation_keys = MARKER_KEYS | {*annotations, *_GENERATED_CLAIM_MARKERS} - {_LAST_APPLIED}
+        self._referrer = referrer
+        self._custom_references = references
+        self._expressions = expressions
+        self._build = _BUILDERS.get(kind, _plain)
+
+    @property
+    def metadata_only(self) -> bool:
+        needs_body = self._build is not _plain or self._referrer or self._custom_references or self._expressions
+        return self._kind == SECRET or not needs_body
+
+    def __call__(self, document: Json) -> Obj:
+        metadata = document["metadata"]
+        namespace = metadata.get("namespace", "")
+        annotations = metadata.get("annotations")
+        fields: Json = {
+            "kind": self._kind,
+            "api_version": self._api_version,
+            "namespace": namespace,
+            "name": metadata["name"],
+            "uid": metadata["uid"],
+            "resource_version": metadata["resourceVersion"],
+            "created": parse_time(metadata["creationTimestamp"]),
+            "labels": metadata.get("labels") or _NOTHING,
+            "annotations": (annotations and {k: v for k, v in annotations.items() if k in self._annotation_keys})
+            or _NOTHING,
+        }
+        if due := metadata.get("deletionTimestamp"):
+            fields["deletion_due"] = parse_time(due)
+        if finalizers := metadata.get("finalizers"):
+            fields["finalizers"] = tuple(finalizers)
+        if owners := metadata.get("ownerReferences"):
+            fields["owners"] = tuple(map(_owner, owners))
+        if self._referrer:
+            fields["uses"] = tuple(set(self._referrer.references(document, namespace)))
+            fields["pod_labels"] = self._referrer.template_labels(document)
+        if self._expressions or self._custom_references:
+            self._evaluate(self._as_users_see_it(document), fields)
+        return self._build(document, fields)
+
+    def _as_users_see_it(self, document: Json) -> Json:
+        if self._kind == SECRET:
+            # kubectl apply copies a Secret's data into this annotation.
+            (document["metadata"].get("annotations") or {}).pop(_LAST_APPLIED, None)
+            document = {"metadata": document["metadata"]}
+        return {**document, "kind": self._kind.name, "apiVersion": self._api_version}
+
+    def _evaluate(self, document: Json, fields: Json) -> None:
+        answers = fields["answers"] = {}
+        for option, expression in self._expressions.items():
+            try:
+                answers[option] = expression.is_true_of(document)
+            except ValueError as error:
+                answers[option] = str(error)  # An error only if this object turns out to matter.
+        for reference in self._custom_references:
+            with reading(f"references: the query for {self._kind} failed on {fields['name']}"):
+                found = reference.query.search(document)
+                refs = _named_in(found, reference.target_kind, fields["namespace"])
+            fields["uses"] = (*fields.get("uses", ()), *refs)
+
+
+def _named_in(found: object, kind: Kind, namespace: str) -> list[Ref]:
+    if isinstance(found, list):
+        return [ref for item in found for ref in _named_in(item, kind, namespace)]
+    ref = reference_at(found, kind, namespace)
+    if found is not None and ref is None:
+        raise ValueError("it must give names, or mappings with a name")
+    return [ref] if ref else []
+
+
+def _owner(entry: Json) -> Owner:
+    return Owner(
+        Kind.of(entry["apiVersion"], entry["kind"]), entry["name"], entry["uid"], bool(entry.get("controller"))
+    )
+
+
+def _latest(times: list[str | None]) -> float | None:
+    """The server writes every time in one UTC form, so text order is time order. 1970 and before mean unset."""
+    latest = max(filter(None, times), default="")
+    return parse_time(latest) if latest >= "1971" else None
+
+
+def _plain(_document: Json, fields: Json) -> Obj:
+    return Obj(**fields)
+
+
+def _pod(document: Json, fields: Json) -> Pod:
+    spec, status = document["spec"], document.get("status") or _NOTHING
+    times = [condition.get("lastTransitionTime") for condition in status.get("conditions") or ()]
+    times.append(status.get("startTime"))
+    container_error = None
+    for container in (*(status.get("initContainerStatuses") or ()), *(status.get("containerStatuses") or ())):
+        for state, details in (container.get("state") or _NOTHING).items():
+            times += (details.get("startedAt"), details.get("finishedAt"))
+            if state == "waiting" and details.get("reason") in _CONTAINER_ERRORS:
+                container_error = details["reason"]
+    fields["pod_labels"] = fields["labels"]
+    pod = Pod(
+        **fields,
+        phase=status.get("phase") or "Pending",
+        last_change=_latest(times) or fields["created"],
+        started=_latest([status.get("startTime")]),
+        node=spec.get("nodeName"),
+        container_error=container_error,
+    )
+    if not pod.finished:
+        pod.requests = pod_requests(spec)
+    return pod
+
+
+def _job(document: Json, fields: Json) -> Job:
+    status = document.get("status") or _NOTHING
+    conditions = status.get("conditions") or ()
+    met = {condition["type"] for condition in conditions if condition["status"] == "True"}
+    times = [condition.get("lastTransitionTime") for condition in conditions]
+    return Job(
+        **fields,
+        phase="Failed" if "Failed" in met else "Succeeded" if "Complete" in met else "Unfinished",
+        last_change=_latest([*times, status.get("startTime"), status.get("completionTime")]) or fields["created"],
+        started=_latest([status.get("startTime")]),
+        suspended=bool(document["spec"].get("suspend")),
+    )
+
+
+def _service(document: Json, fields: Json) -> Service:
+    spec = document["spec"]
+    node_ports = {port.get("nodePort") for port in spec.get("ports") or ()} | {spec.get("healthCheckNodePort")}
+    return Service(
+        **fields,
+        selector=spec.get("selector") or _NOTHING,
+        node_ports=len(node_ports - {None}),
+        load_balancer=spec.get("type") == "LoadBalancer",
+    )
+
+
+def _device_claim(document: Json, fields: Json) -> DeviceClaim:
+    status = document.get("status") or _NOTHING
+    allocation = status.get("allocation")
+    results = ((allocation or _NOTHING).get("devices") or _NOTHING).get("results") or ()
+    # The annotation alone is not enough: claims generated for a PodGroup carry it too.
+    for_one_pod = any(owner.controller and owner.kind == POD for owner in fields.get("owners", ()))
+    return DeviceClaim(
+        **fields,
+        generated=for_one_pod and any(key in fields["annotations"] for key in _GENERATED_CLAIM_MARKERS),
+        allocated=allocation is not None,
+        reservations=tuple(
+            Reservation(entry.get("apiGroup", ""), entry["resource"], entry["name"], entry["uid"])
+            for entry in status.get("reservedFor") or ()
+        ),
+        device_drivers=tuple(result["driver"] for result in results),
+    )
+
+
+_BUILDERS: dict[Kind, Callable[[Json, Json], Obj]] = {
+    POD: _pod,
+    JOB: _job,
+    SERVICE: _service,
+    DEVICE_CLAIM: _device_claim,
+}

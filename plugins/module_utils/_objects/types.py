@@ -1,0 +1,140 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What is kept of a Kubernetes object: only the fields that a verdict needs."""
+
+from __future__ import annotations
+
+import typing as t
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from .._errors import OrphansError
+from .kinds import Kind
+
+Json = dict[str, t.Any]
+
+
+class Owner(t.NamedTuple):
+    kind: Kind
+    name: str
+    uid: str
+    controller: bool
+
+
+class Ref(t.NamedTuple):
+    """An object by name."""
+
+    kind: Kind
+    namespace: str
+    name: str
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Obj:
+    kind: Kind
+    api_version: str
+    namespace: str
+    name: str
+    uid: str | None  # None for a companion that is known by name alone
+    resource_version: str = ""
+    created: float = 0.0
+    deletion_due: float | None = None
+    finalizers: tuple[str, ...] = ()
+    owners: tuple[Owner, ...] = ()
+    labels: Mapping[str, str]
+    annotations: Mapping[str, str]
+    uses: tuple[Ref, ...] = ()
+    pod_labels: Mapping[str, str] | None = None  # of the pods that it is or may start, for Service selectors
+    answers: Mapping[str, bool | str] | None = None  # option to its expression's result, or to why there is none
+
+    @staticmethod
+    def unseen(ref: Ref, api_version: str, created: float = 0.0) -> Obj:
+        """A companion that may not be listed, assumed from its pod's name."""
+        return Obj(**ref._asdict(), api_version=api_version, uid=None, created=created, labels={}, annotations={})
+
+    @property
+    def ref(self) -> Ref:
+        return Ref(self.kind, self.namespace, self.name)
+
+    @property
+    def being_deleted(self) -> bool:
+        return self.deletion_due is not None
+
+    @property
+    def is_user(self) -> bool:
+        """Whether it can still need what it refers to."""
+        return bool(self.uses or self.pod_labels)
+
+    def marker(self, key: str) -> str | None:
+        return self.labels.get(key, self.annotations.get(key))
+
+    def satisfies(self, option: str) -> bool:
+        answer = self.answers.get(option, False) if self.answers else False
+        if isinstance(answer, str):
+            raise OrphansError(f"{option} cannot be evaluated on {self} in {self.namespace}: {answer}.")
+        return answer
+
+    def __str__(self) -> str:
+        return f"{self.kind.name} {self.name}"
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Workload(Obj):
+    """A pod or a Job."""
+
+    phase: str
+    last_change: float
+    started: float | None = None
+
+    @property
+    def finished(self) -> bool:
+        return self.phase in ("Succeeded", "Failed")
+
+    @property
+    def is_user(self) -> bool:
+        return not self.finished
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Pod(Workload):
+    node: str | None = None
+    container_error: str | None = None
+    requests: tuple[tuple[str, float], ...] = ()
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Job(Workload):
+    suspended: bool = False
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Service(Obj):
+    selector: Mapping[str, str]
+    node_ports: int = 0
+    load_balancer: bool = False
+
+
+class Reservation(t.NamedTuple):
+    api_group: str
+    resource: str
+    name: str
+    uid: str
+
+    @property
+    def for_pod(self) -> bool:
+        return (self.api_group, self.resource) == ("", "pods")
+
+    def as_json(self) -> Json:
+        return {"apiGroup": self.api_group, "resource": self.resource, "name": self.name, "uid": self.uid}
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class DeviceClaim(Obj):
+    generated: bool  # by Kubernetes, for one pod
+    allocated: bool
+    reservations: tuple[Reservation, ...] = ()
+    device_drivers: tuple[str, ...] = ()  # one entry per allocated device
+
+
+def sort_key(obj: Obj) -> tuple[int, Kind, str]:
+    """The order of deletion: pods, Jobs, companions."""
+    return (0 if isinstance(obj, Pod) else 1 if isinstance(obj, Job) else 2, obj.kind, obj.name)

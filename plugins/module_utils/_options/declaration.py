@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""An option is declared once, as a dataclass field. Its argument spec, its check and its default all come from there.
+
+Ansible converts a value to the field's Ansible type; the field's reader then checks it and gives it its Python type.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import typing as t
+from collections.abc import Callable, Mapping
+
+from .._errors import reading
+from .._objects.times import Duration
+from .._objects.types import Json
+
+Read = Callable[..., object]
+
+TEXT: Json = {"type": "str"}
+TEXTS: Json = {"type": "list", "elements": "str"}
+SECRET_TEXT: Json = {"type": "str", "no_log": True}
+PATH: Json = {"type": "path"}
+FLAG: Json = {"type": "bool"}
+COUNT: Json = {"type": "int"}
+DURATION: Json = {"type": "raw"}
+
+
+def option(spec: Json, read: Read, default: t.Any = None) -> t.Any:
+    if default is not None:
+        spec = {**spec, "default": str(default) if isinstance(default, Duration) else default}
+    return preset_option(spec, read, default)
+
+
+def preset_option(spec: Json, read: Read, default: t.Any = None, *, names_kinds: bool = False) -> t.Any:
+    """Ansible is not told the default, which it would put in place of the preset's value.
+
+    With `names_kinds`, the reader also gets the cluster's discovery, as `find`.
+    """
+    metadata = {"spec": spec, "read": read, "names_kinds": names_kinds}
+    return dataclasses.field(default_factory=lambda: default, metadata=metadata)
+
+
+def argument_spec(declared: type) -> Json:
+    return {field.name: field.metadata["spec"] for field in dataclasses.fields(declared)}
+
+
+def read_given(declared: type, given: Mapping[str, object], find: object = None) -> Json:
+    """The typed values of the options that are given. Without `find`, those that name kinds are left out."""
+    values = {}
+    for field in dataclasses.fields(declared):
+        extra = {"find": find} if field.metadata["names_kinds"] else {}
+        if field.name in given and (find or not extra):
+            with reading(field.name):
+                values[field.name] = field.metadata["read"](given[field.name], **extra)
+    return values

@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Presets: defaults for the scan's options, and nothing else. Any of them can be written as task arguments."""
+
+from __future__ import annotations
+
+from .._objects.types import Json
+
+PRESETS: dict[str, Json] = {
+    "any": {},
+    "dstack": {
+        # Jump pods, gateways and volumes carry managed-by=dstack too, and must stay.
+        "label_selectors": ["app.kubernetes.io/name=dstack-job"],
+        "group_by": ["app.kubernetes.io/instance"],
+        "companion_names": {"Service": "{pod}-service", "Secret": "{pod}-registry-auth"},
+        "usage_checks": ["Pod"],
+    },
+    "armada": {
+        "label_selectors": ["armada_job_id"],
+        "group_by": ["armada_job_id", "armada_queue_id", "armada_pod_number"],
+        "job_id_label": "armada_job_id",
+        "kinds": ["Service", "Ingress"],
+        # The executor annotates a pod with its phase once it has reported that phase.
+        "finished_when": "contains(keys(metadata.annotations || `{}`), status.phase)",
+        "succeeded_ttl": "3m",
+        "failed_ttl": "10m",
+        "max_finished": 1000,
+        "queue_label": "armada_queue_id",
+        "delete_on_finish": ["Service", "Ingress"],
+        "usage_checks": ["Pod"],
+    },
+    "buildkite": {
+        "label_selectors": ["buildkite.com/job-uuid"],
+        "group_by": ["buildkite.com/job-uuid"],
+        "kinds": [],
+    },
+    "gitlab_runner": {
+        # Later jobs reuse this label's value, so it selects and never groups.
+        "label_selectors": ["job.runner.gitlab.com/pod"],
+        "job_id_label": "job.runner.gitlab.com/id",
+    },
+    "spark": {
+        "label_selectors": ["spark-app-selector"],
+        "group_by": ["spark-app-selector"],
+        "kinds": ["Service", "ConfigMap"],
+    },
+    "airflow": {
+        "label_selectors": ["dag_id", "task_id", "try_number", "airflow_version"],
+        "group_by": ["dag_id", "task_id", "run_id", "try_number", "map_index"],
+        "kinds": [],
+    },
+    "jenkins": {
+        "label_selectors": ["kubernetes.jenkins.io/controller"],
+        "kinds": ["PersistentVolumeClaim"],
+        "heartbeat_annotation": "kubernetes.jenkins.io/last-refresh",
+    },
+    "arc": {
+        "label_selectors": ["runner-pod"],
+        "group_by": ["runner-pod"],
+        "kinds": ["Secret"],
+        "anchor_pod_label": "runner-pod",
+    },
+    "tekton": {
+        "label_selectors": ["tekton.dev/taskRun"],
+        "group_by": ["tekton.dev/taskRunUID"],
+        "kinds": [],
+        "ignore_owners": ["TaskRun.tekton.dev"],
+    },
+    "argo": {
+        "label_selectors": ["workflows.argoproj.io/workflow"],
+        "group_by": ["workflows.argoproj.io/workflow"],
+        "kinds": [],
+        # The controller sets this once the pod's result is recorded in the Workflow.
+        "finished_when": "metadata.labels.\"workflows.argoproj.io/completed\" == 'true'",
+        "ignore_owners": ["Workflow.argoproj.io"],
+    },
+}
+
+_JOINED = ("label_selectors", "skip_rules", "references")
+_OPERATORS = {"finished_when": "&&", "keep_when": "||"}
+
+
+def lay_over(preset: Json, options: Json) -> Json:
+    """An explicit option replaces the preset's, but never its safety."""
+    merged = {**preset, **options}
+    for name in preset.keys() & options.keys():
+        if name in _JOINED:
+            merged[name] = [*preset[name], *options[name]]
+        elif name in _OPERATORS:
+            merged[name] = f"({preset[name]}) {_OPERATORS[name]} ({options[name]})"
+    return merged

@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Label selectors. They are matched here and not by the server, because what they miss is evidence too."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from .._errors import shown
+
+_NAME = r"[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
+_KEY = rf"(?:[a-z0-9](?:[-a-z0-9.]{{0,251}}[a-z0-9])?/)?{_NAME}"
+_EXISTS = re.compile(rf"(!?)\s*({_KEY})")
+_EQUALS = re.compile(rf"({_KEY})\s*(==|=|!=)\s*({_NAME})")
+_ONE_OF = re.compile(rf"({_KEY})\s+(in|notin)\s*\(\s*({_NAME}(?:\s*,\s*{_NAME})*)\s*\)")
+_COMMA_OUTSIDE_PARENTHESES = re.compile(r",(?![^()]*\))")
+
+
+@dataclass(frozen=True)
+class Requirement:
+    text: str
+    key: str
+    values: frozenset[str] | None  # None accepts any value
+    negated: bool
+
+    def met_by(self, labels: Mapping[str, str]) -> bool:
+        found = self.key in labels if self.values is None else labels.get(self.key) in self.values
+        return found != self.negated
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def parse_selector(text: str) -> tuple[Requirement, ...]:
+    return tuple(_requirement(part.strip()) for part in _COMMA_OUTSIDE_PARENTHESES.split(text))
+
+
+def _requirement(text: str) -> Requirement:
+    if match := _EXISTS.fullmatch(text):
+        return Requirement(text, match[2], None, negated=bool(match[1]))
+    if match := _EQUALS.fullmatch(text) or _ONE_OF.fullmatch(text):
+        values = frozenset(value.strip() for value in match[3].split(","))
+        return Requirement(text, match[1], values, negated=match[2] in ("!=", "notin"))
+    # Kubernetes accepts "key=" and "key!=", but here they are nearly always an unset variable.
+    if text.endswith("="):
+        raise ValueError(f"{shown(text)} has no value, which is how an unset variable looks")
+    raise ValueError(
+        f"{shown(text)} is not a label selector; "
+        "write key, !key, key=value, key!=value, key in (a,b) or key notin (a,b)"
+    )
+
+
+def contradict(one: Requirement, other: Requirement) -> bool:
+    """Whether no object can meet both. Trying each named value, another one and none covers every case."""
+    values = {*(one.values or ()), *(other.values or ()), ""}
+    samples = [{}, *({one.key: value} for value in values)]
+    return one.key == other.key and not any(one.met_by(labels) and other.met_by(labels) for labels in samples)
+
+
+def is_label_key(text: str) -> bool:
+    return re.fullmatch(_KEY, text) is not None

@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The checks by which a delete accepts, narrows or refuses a plan."""
+
+from __future__ import annotations
+
+from .._decide.rules.registry import RULES
+from .._errors import OrphansError, shown
+from .._objects.times import format_time, roughly
+from .._options.delete import DeleteOptions
+from .reader import Plan, PlannedGroup
+
+_CLOCK_SKEW = 300  # between the API servers of one cluster
+
+
+def choose_groups(plan: Plan, options: DeleteOptions) -> tuple[list[PlannedGroup], list[PlannedGroup]]:
+    """The groups to work on and those that `limit` defers."""
+    groups = plan.groups
+    if options.groups is not None:
+        wanted = set(options.groups)
+        if unknown := sorted(wanted.difference(group.id for group in groups)):
+            raise OrphansError(f"groups: the plan has no group {shown(unknown[0])}; ids look like namespace/name.")
+        groups = [group for group in groups if group.id in wanted]
+    writing = sorted((group for group in groups if group.writes), key=lambda group: (-group.age_seconds, group.id))
+    chosen = writing[: options.limit]
+    _check_size(len(chosen), plan, options)
+    watched = [group for group in groups if group.state == "terminating" and not group.writes]
+    return chosen + watched, writing[len(chosen) :]
+
+
+def _check_size(count: int, plan: Plan, options: DeleteOptions) -> None:
+    advice = "Check the plan, then raise that bound or set limit."
+    if count > options.max_groups:
+        raise OrphansError(f"The plan changes {count} groups, and max_groups is {options.max_groups}. {advice}")
+    total = max(plan.groups_scanned, count)
+    if options.max_percent is not None and count * 100 > options.max_percent * total:
+        share = f"{count} of {total} groups ({100 * count / total:.1f}%)"
+        raise OrphansError(f"The plan changes {share}, and max_percent is {options.max_percent:g}. {advice}")
+
+
+def check_cluster(plan: Plan, server: str, uid: str | None) -> None:
+    """The UID of kube-system decides. Where either side could not read it, the address has to."""
+    if not (plan.cluster_uid == uid if plan.cluster_uid and uid else plan.server == server):
+        raise OrphansError(
+            f"plan: it is from another cluster: {plan.server} (uid {plan.cluster_uid or 'unknown'}), "
+            f"while this task reached {server} (uid {uid or 'unknown'})."
+        )
+
+
+def check_age(plan: Plan, chosen: list[PlannedGroup], options: DeleteOptions, now: float) -> None:
+    age = now - plan.scanned_at
+    if age < -_CLOCK_SKEW:
+        raise OrphansError(f"plan: its scanned_at, {format_time(plan.scanned_at)}, is in the future.")
+    limits = {"max_plan_age": options.max_plan_age}
+    if any(group.reason in RULES and RULES[group.reason].needs_fresh_ids for group in chosen):
+        limits["max_ids_age"] = options.max_ids_age
+    for option, limit in limits.items():
+        if age >= limit:
+            raise OrphansError(f"plan: it is {roughly(age)} old, and {option} is {limit}. Scan again.")

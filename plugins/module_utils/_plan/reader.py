@@ -1,0 +1,167 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Reads a plan that may have been stored, edited or damaged, and refuses what does not add up."""
+
+from __future__ import annotations
+
+import re
+import typing as t
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from .._errors import OrphansError, reading, shown
+from .._objects.kinds import DEVICE_CLAIM, JOB, POD, Kind
+from .._objects.times import parse_time
+from .._objects.types import Ref
+from .._options import values as v
+from .._options.scan import STATES, FindResource, ScanOptions, read_scan_options
+from . import schema
+from .schema import ACTIONS, WRITES, Document
+
+MAX_PLAN_GROUPS = 500_000
+
+_CENSORED = re.compile(r"\*{8}|VALUE_SPECIFIED_IN_NO_LOG_PARAMETER")
+_PATH_SEGMENT = re.compile(r"(?!\.\.?$)[^/%\x00-\x1f]{1,253}")
+
+
+class Entry(t.NamedTuple):
+    """An object as the plan names it."""
+
+    ref: Ref
+    api_version: str
+    uid: str | None
+    action: str
+
+
+@dataclass(frozen=True, slots=True)
+class PlannedGroup:
+    id: str
+    namespace: str
+    state: str
+    reason: str
+    age_seconds: int
+    entries: tuple[Entry, ...]
+
+    @property
+    def writes(self) -> bool:
+        return any(entry.action in WRITES for entry in self.entries)
+
+
+@dataclass(frozen=True)
+class Plan:
+    server: str
+    cluster_uid: str | None
+    scanned_at: float
+    settings: Mapping[str, t.Any]
+    groups_scanned: int
+    groups: list[PlannedGroup]
+
+
+def read_plan(document: Document) -> Plan:
+    with reading("plan"):
+        schema.check_format(document)
+        if isinstance(groups := document.get("groups"), list) and len(groups) > MAX_PLAN_GROUPS:
+            raise ValueError(f"it has {len(groups)} groups and the limit is {MAX_PLAN_GROUPS}")
+        _check_shape(document)
+        plan = Plan(
+            server=_identity(document["cluster"], "server"),
+            cluster_uid=_uid(document["cluster"]),
+            scanned_at=_time(document),
+            settings=document["settings"],
+            groups_scanned=document["summary"]["groups"],
+            groups=[_group(raw, position) for position, raw in enumerate(document["groups"])],
+        )
+        _refuse_repeats([group.id for group in plan.groups])
+        _refuse_repeats([entry.uid for group in plan.groups for entry in group.entries if entry.uid])
+    return plan
+
+
+def _check_shape(document: Document) -> None:
+    try:
+        schema.check(document, schema.PLAN, "", "delete")
+    except schema.ShapeError as error:
+        place = error.path[1:].replace("].", "]: ")
+        raise ValueError(f"{place} must be of type {error.expected.__name__}, not {shown(error.value)}") from None
+
+
+def _identity(holder: Document, name: str) -> str:
+    if not (text := holder.get(name)):
+        raise ValueError(f"{name} is missing or blank")
+    if _CENSORED.search(text):
+        raise ValueError(f"{name} was censored by no_log, so it no longer names anything; scan again")
+    return str(text)
+
+
+def _uid(holder: Document) -> str | None:
+    """Null is a statement that there is none. A missing one is damage."""
+    return None if holder.get("uid", "") is None else _identity(holder, "uid")
+
+
+def _time(document: Document) -> float:
+    try:
+        return parse_time(str(document.get("scanned_at")))
+    except ValueError:
+        raise ValueError(f"scanned_at must be a time, not {shown(document.get('scanned_at'))}") from None
+
+
+def _group(raw: Document, position: int) -> PlannedGroup:
+    try:
+        namespace = v.namespace(_identity(raw, "namespace"))
+        group = PlannedGroup(
+            id=_identity(raw, "id"),
+            namespace=namespace,
+            state=v.one_of(STATES)(raw["state"]),
+            reason=v.keyword(_identity(raw, "reason")),
+            age_seconds=raw["age_seconds"],
+            entries=tuple(_planned_object(obj, namespace) for obj in raw["objects"]),
+        )
+        if not group.id.startswith(f"{namespace}/"):
+            raise ValueError(f"id {shown(group.id)} is not in namespace {namespace}")
+        if group.state in ("active", "protected") and group.writes:
+            raise ValueError(f"{group.id} is {group.state}, yet has objects to delete")
+    except ValueError as error:
+        raise ValueError(f"groups[{position}]: {error}") from None
+    return group
+
+
+def _planned_object(raw: Document, namespace: str) -> Entry:
+    name, api_version = _identity(raw, "name"), _identity(raw, "api_version")
+    if not _PATH_SEGMENT.fullmatch(name):
+        raise ValueError(f"{shown(name)} is not an object name")
+    ref = Ref(Kind.of(api_version, _identity(raw, "kind")), namespace, name)
+    return Entry(ref, api_version, _uid(raw), v.one_of(ACTIONS)(raw["action"]))
+
+
+def _refuse_repeats(identities: list[str]) -> None:
+    for identity, count in Counter(identities).most_common(1):
+        if count > 1:
+            raise ValueError(f"{shown(identity)} appears {count} times")
+
+
+def scan_options_of(plan: Plan, find: FindResource) -> ScanOptions:
+    """The plan's settings, once it is clear that its writes stay within them."""
+    try:
+        options = read_scan_options(plan.settings, find)
+    except OrphansError as error:
+        raise OrphansError(f"plan: in its settings, {error}") from None
+    with reading("plan"):
+        for group in plan.groups:
+            for entry in group.entries:
+                if entry.action in (*WRITES, "wait"):
+                    _check_within(options, group, entry)
+    return options
+
+
+def _check_within(options: ScanOptions, group: PlannedGroup, entry: Entry) -> None:
+    kind, namespace, name = entry.ref
+    if not options.covers(namespace):
+        raise ValueError(f"{group.id} is outside the namespaces that were scanned")
+    if entry.action == "delete" and kind not in (POD, JOB, *options.kinds):
+        raise ValueError(f"{group.id} deletes a {kind}, which is not among the kinds that were scanned")
+    if entry.action == "release" and not (kind == DEVICE_CLAIM and options.release_claims):
+        raise ValueError(f"{group.id} releases {kind} {name}, which its settings do not allow")
+    if entry.uid is None:
+        pods = (other.ref.name for other in group.entries if other.ref.kind == POD)
+        template = options.companion_names.get(kind)
+        if not template or name not in (template.format(pod=pod) for pod in pods):
+            raise ValueError(f"{kind} {name} has no uid, and companion_names does not explain it")

@@ -1,0 +1,109 @@
+"""Plans, results and fleets for the tests of the reports."""
+
+from collections import Counter
+
+from plugins.module_utils._delete.ledger import RESULT_LISTS
+from plugins.module_utils._options.scan import STATES
+
+HOUR = 3600
+HOSTILE = (
+    '=1+1 </script><script>window.hacked=1</script><!-- <img src=x onerror="window.hacked=1">'
+    " a|b \\| `` [x](javascript:y) @octocat #1 www.example.com **b** {{ 7*7 }} &amp; \\"
+)
+UNPRINTABLE = "one\n# two\r\x1b[2J\x00\u202e\u2028\ud800end"
+
+
+def member(kind: str, name: str, action: str = "delete", **fields: object) -> dict:
+    return {"kind": kind, "api_version": "v1", "name": name, "uid": f"uid-{kind}-{name}", "action": action, **fields}
+
+
+def group(name: str, namespace: str = "ci", state: str = "orphaned", **fields: object) -> dict:
+    action = "delete" if state == "orphaned" else "keep"
+    return {
+        "id": f"{namespace}/{name}",
+        "namespace": namespace,
+        "name": name,
+        "job_id": name,
+        "state": state,
+        "reason": "finished",
+        "detail": "Succeeded 3h ago; succeeded_ttl is 1h",
+        "age_seconds": 3 * HOUR,
+        "objects": [member(kind, name, action) for kind in ("Pod", "Service", "Secret")],
+        **fields,
+    }
+
+
+def plan_of(groups: list[dict], **fields: object) -> dict:
+    orphans = [each for each in groups if each["state"] == "orphaned"]
+    states = Counter(each["state"] for each in groups)
+    deletes = [obj for each in groups for obj in each["objects"] if obj["action"] == "delete" and obj["uid"]]
+    return {
+        "format": 1,
+        "cluster": {"server": "https://k8s.example:6443", "context": "prod", "uid": None},
+        "scanned_at": "2026-01-01T00:00:00Z",
+        "settings": {"kinds": ["Service", "Secret"], "max_finished": None},
+        "unlisted": [],
+        "summary": {
+            "groups": len(groups),
+            **{state: states[state] for state in STATES},
+            "objects_to_delete": len(deletes),
+            "by_reason": dict(Counter(each["reason"] for each in orphans)),
+            "by_namespace": dict(Counter(each["namespace"] for each in orphans)),
+            "reclaimable": {
+                "cpu": 10.5,
+                "memory_bytes": 3 * 2**29,
+                "devices": {"nvidia.com/gpu": 2},
+                "node_ports": 1,
+                "load_balancers": 0,
+            },
+        },
+        "groups": sorted(groups, key=lambda each: each["id"]),
+        **fields,
+    }
+
+
+def row(owner: dict, position: int, **fields: object) -> dict:
+    identity = {key: owner["objects"][position][key] for key in ("kind", "name", "uid")}
+    return {"group": owner["id"], "namespace": owner["namespace"], **identity, **fields}
+
+
+def result_of(msg: str | None = None, **lists: list[dict]) -> dict:
+    lists = {name: lists.get(name, []) for name in RESULT_LISTS}
+    summary = {name: len(rows) for name, rows in lists.items()}
+    return {"changed": bool(lists["deleted"]), **lists, "summary": summary, **({"msg": msg} if msg else {})}
+
+
+def host_of(plan: dict, result: dict | None = None, error: str | None = None) -> dict:
+    scan = {key: plan[key] for key in ("cluster", "scanned_at", "summary")}
+    return {**scan, "result": result and result["summary"], "error": error}
+
+
+DONE = group("done")
+STUCK = group("stuck", "ml", reason="stuck", detail="Pending for 2d", age_seconds=48 * HOUR)
+BARE = group("bare", reason="podless", age_seconds=900, objects=[member("Secret", "bare", uid=None)], job_id=None)
+LIVE = group("live", state="active", reason="running", detail="Pod live is Running", age_seconds=99 * HOUR)
+PLAN = plan_of([DONE, STUCK, BARE, LIVE])
+CLEAN_RESULT = result_of(deleted=[row(DONE, position) for position in range(3)])
+FAILED_RESULT = result_of(
+    "1 writes failed.",
+    deleted=CLEAN_RESULT["deleted"],
+    blocked=[row(STUCK, 0, reason="wait_timeout", detail="Still there", node="gpu-1", finalizers=["example.com/hold"])],
+    errors=[row(BARE, 0, message="secrets is forbidden")],
+)
+
+
+def everywhere(text: str) -> tuple[dict, dict]:
+    """A plan and a result with `text` in every field that a cluster, a server or an edited file can fill."""
+    obj = member(text, text, text, uid=text, api_version=text, reason=text, detail=text)
+    only = group(text, text, id=text, reason=text, detail=text, objects=[obj], namespace_terminating=True)
+    plan = plan_of(
+        [only],
+        cluster={"server": text, "context": text, "uid": text},
+        unlisted=[{"namespace": text, "kind": text, "reason": text}],
+    )
+    plan["summary"]["reclaimable"]["devices"] = {text: 1}
+    return plan, result_of(text, errors=[row(only, 0, message=text, reason=text, node=text, finalizers=[text])])
+
+
+def large_plan(count: int = 10_000) -> dict:
+    return plan_of([group(f"job-{n:05}", f"team-{n % 300}", age_seconds=60 * n) for n in range(count)])
