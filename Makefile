@@ -50,7 +50,8 @@ integration: binaries ## Tests through ansible-playbook against a real API serve
 test-browser: venv ## The HTML report in headless Chromium
 	$(RUN) pytest tests/browser -q $(ARGS)
 
-soak: binaries ## 10,000 jobs that come and go beside cleanups
+soak: binaries ## 1,000,000 simulated jobs, then 10,000 real ones that come and go beside cleanups
+	$(RUN) tests.simulation $(ARGS)
 	CHURN_JOBS=10000 $(RUN) pytest tests/integration/test_churn.py -q -s
 
 matrix: venv ## The integration tests on the oldest and newest versions

@@ -4,7 +4,3 @@ action_groups:
   k8s:
     - k8s_orphan_facts
     - k8s_orphan_delete
-plugin_routing:
-  modules:
-    k8s_orphan_delete:
-      action_plugin: kubesweep.orphans.k8s_orphan_facts

@@ -37,6 +37,7 @@ from collections.abc import Mapping
 
 from ..module_utils._options.scan import ScanOptions, read_scan_options
 from ..module_utils._options.selectors import contradict
+from ..module_utils._plan.limits import is_same_cluster
 
 Scope = Mapping[str, t.Any]
 
@@ -54,8 +55,7 @@ def fleet_overlap(scopes: Mapping[str, Scope | None], host: str) -> str:
 
 
 def _same_cluster(one: Scope, other: Scope) -> bool:
-    key = "uid" if one["uid"] and other["uid"] else "server"
-    return bool(one[key] == other[key])
+    return is_same_cluster(one["server"], one["uid"], other["server"], other["uid"])
 
 
 def _settings(scope: Scope) -> ScanOptions:

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -18,6 +19,16 @@ def reading(option: str) -> Iterator[None]:
         yield
     except ValueError as error:
         raise OrphansError(f"{option}: {error}.") from None
+
+
+def describe(error: Exception) -> str:
+    """The text of an error that nobody foresaw may quote anything, so only its type and its place are told."""
+    if isinstance(error, OrphansError):
+        return str(error)
+    frames = traceback.extract_tb(error.__traceback__)
+    frame = next((frame for frame in reversed(frames) if "module_utils" in frame.filename), frames[-1])
+    place = f"{frame.filename.rpartition('module_utils/')[2]}, line {frame.lineno}"
+    return f"Unexpected {type(error).__name__} in {place}. That is a fault in kubesweep.orphans; please report it."
 
 
 def shown(value: object) -> str:

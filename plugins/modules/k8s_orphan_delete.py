@@ -50,7 +50,9 @@ options:
     type: list
     elements: str
   limit:
-    description: Take only the oldest so many groups. The rest are RV(kept) as C(deferred).
+    description:
+      - Change only so many groups, the oldest first. The rest are RV(kept) as C(deferred).
+      - A group that is stuck, refused or has a reason to stay does not count.
     type: int
   max_groups:
     description: Fail before the first delete if more groups would change.
@@ -71,6 +73,12 @@ options:
     description: One deadline for all groups. A pod whose deletion is overdue by more than this is not waited for again.
     type: raw
     default: 2m
+  time_limit:
+    description:
+      - End the run in good order after this long. The rest is RV(kept) as C(deferred), and the task succeeds.
+      - Groups that have been begun get one more second. Pods that are still stopping are not waited for.
+    type: raw
+    version_added: 0.2.0
   on_blocked:
     description: What to do if anything is RV(blocked).
     type: str

@@ -10,32 +10,28 @@ from collections.abc import Mapping
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.release import __version__ as ansible_version
 
-from ..module_utils._ansible.argument_specs import DELETE, SCAN
 from ..module_utils._ansible.invocation import Invocation, Work
-from ..module_utils._delete.task import run_delete
+from ..module_utils._ansible.stopping import StopWatcher
 from ..module_utils._objects.types import Json
 from ..module_utils._options.connection import CONNECTION
-from ..module_utils._scan.task import run_scan
 
-_MODULES: dict[str, tuple[Json, Work]] = {
-    "k8s_orphan_facts": (SCAN, run_scan),
-    "k8s_orphan_delete": (DELETE, run_delete),
-}
 _STRINGS_ARE_TEMPLATES = tuple(map(int, ansible_version.split(".")[:2])) < (2, 19)
 
+if _STRINGS_ARE_TEMPLATES:  # Later releases deprecate it.
+    from ansible.utils.unsafe_proxy import wrap_var
 
-def run_in_process(module: str, arguments: Json, folder: str, *, check_mode: bool, diff_mode: bool) -> Json | None:
+
+def run_in_process(
+    spec: Json, work: Work, arguments: Json, folder: str, stop: StopWatcher, *, check_mode: bool, diff_mode: bool
+) -> Json | None:
     """None leaves the task to the module, which explains invalid arguments in Ansible's own words."""
-    if module not in _MODULES:  # Another collection may redirect to ours under its own name.
-        return None
-    spec, work = _MODULES[module]
     # The validator copies what it is given, and a plan is large.
     large = {"plan": arguments["plan"]} if isinstance(arguments.get("plan"), dict) else {}
     given = _plain({**arguments, **{name: {} for name in large}})
     validation = ArgumentSpecValidator({**CONNECTION, **spec}).validate(given)
     if validation.error_messages:
         return None
-    task = Invocation(spec, given, {**validation.validated_parameters, **large}, check_mode, diff_mode)
+    task = Invocation(spec, given, {**validation.validated_parameters, **large}, check_mode, diff_mode, stop)
     previous_folder = os.getcwd()
     os.chdir(folder)
     try:
@@ -44,11 +40,7 @@ def run_in_process(module: str, arguments: Json, folder: str, *, check_mode: boo
         os.chdir(previous_folder)
     if task.warnings:
         result["warnings"] = task.warnings
-    if _STRINGS_ARE_TEMPLATES:
-        from ansible.utils.unsafe_proxy import wrap_var  # noqa: PLC0415 - later releases deprecate it
-
-        return t.cast(Json, wrap_var(result))
-    return result
+    return t.cast(Json, wrap_var(result)) if _STRINGS_ARE_TEMPLATES else result
 
 
 def _plain(value: t.Any) -> t.Any:

@@ -8,6 +8,7 @@ from tests.harness.ansible import Ansible
 from tests.harness.control_plane import ControlPlane
 from tests.harness.scene import Scene
 
+from . import scaling, window
 from .contenders import Contenders, install_kubernetes_core
 from .measure import Sample, measure, median
 from .seeding import LARGE_POD, count_left, seed, slow_kubelet
@@ -110,6 +111,20 @@ def slow_pods(bench: Bench) -> None:
         bench.compare("Delete 1,000 that take 5 s to stop", commands, refill=refill, slow=tuple(commands))
 
 
+def waiting(bench: Bench) -> None:
+    """The same reads however long the pods take show that the wait itself sends none."""
+    for number in range(400):
+        bench.scene.pod(f"bystander-{number}", "Running", spec=LARGE_POD)
+
+    def refill() -> None:
+        seed([bench.scene], 30, running_share=1, spec={"nodeName": "node-1"})
+
+    command = {"cleanup": bench.run.cleanup(**ALL_INACTIVE)}
+    for apart in (0, 1):
+        with slow_kubelet(bench.scene, 0, apart):
+            bench.compare(f"Delete 30 that stop {apart} s apart, beside 400", command, refill=refill, slow=("cleanup",))
+
+
 def latency(bench: Bench) -> None:
     with distant(bench.plane.port, 0.05) as url:
         run = bench.contenders(url)
@@ -131,25 +146,42 @@ def maximum(bench: Bench) -> None:
 
 SCENARIOS = {
     scenario.__name__: scenario
-    for scenario in (idle, thousand, ten_thousand, half_running, large_pods, namespaces, slow_pods, latency, maximum)
+    for scenario in (
+        idle,
+        thousand,
+        ten_thousand,
+        half_running,
+        large_pods,
+        namespaces,
+        slow_pods,
+        waiting,
+        latency,
+        maximum,
+    )
 }
 
 
+# These have tables of their own.
+STUDIES = {"window": window.report, "scaling": scaling.report}
+
+
 def main() -> None:
+    names = [*SCENARIOS, *STUDIES]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "scenarios", nargs="*", metavar="scenario", help=f"any of {', '.join(SCENARIOS)}; by default all"
-    )
+    parser.add_argument("scenarios", nargs="*", metavar="scenario", help=f"any of {', '.join(names)}; by default all")
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
-    if unknown := set(arguments.scenarios) - SCENARIOS.keys():
+    if unknown := set(arguments.scenarios).difference(names):
         parser.error(f"there is no scenario {unknown.pop()}")
-    print(
-        "| Work | Tool | Runs | Seconds | Ours ÷ this | Peak MB | Reads | Writes |\n|---|---|--:|--:|--:|--:|--:|--:|"
-    )
-    for name in arguments.scenarios or SCENARIOS:
+    chosen = arguments.scenarios or names
+    if scenarios := [SCENARIOS[name] for name in chosen if name in SCENARIOS]:
+        print("| Work | Tool | Runs | Seconds | Ours ÷ this | Peak MB | Reads | Writes |")
+        print("|---|---|--:|--:|--:|--:|--:|--:|")
+    for scenario in scenarios:
         with ControlPlane(audit=False) as plane:
-            SCENARIOS[name](Bench(plane, arguments.repeats))
+            scenario(Bench(plane, arguments.repeats))
+    for name in filter(STUDIES.get, chosen):
+        STUDIES[name](arguments.repeats)
 
 
 main()

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from queue import SimpleQueue
 
 from tests.harness.api import Api
 from tests.harness.scene import Scene
@@ -37,31 +38,30 @@ def count_left(api: Api, namespace: str | None) -> int:
 
 
 @contextmanager
-def slow_kubelet(scene: Scene, seconds: float) -> Iterator[None]:
-    """Removes each pod that long after it first sees it terminating."""
-    finished, first_seen, stopped = threading.Event(), {}, set()
+def slow_kubelet(scene: Scene, seconds: float, apart: float = 0) -> Iterator[None]:
+    """Removes each pod that long after it is deleted. It watches, as a kubelet does, so it adds no reads."""
+    finished, due, seen = threading.Event(), SimpleQueue(), set()
 
-    def work() -> None:
-        accept = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
-        with ThreadPoolExecutor(8) as pool:
-            while not finished.wait(0.5):
-                for pod in (
-                    json.loads(scene.api.request("GET", scene.api.path("Pod", scene.namespace), accept=accept))["items"]
-                    or ()
-                ):
-                    name = pod["metadata"]["name"]
-                    due = (
-                        "deletionTimestamp" in pod["metadata"]
-                        and first_seen.setdefault(name, time.monotonic()) + seconds
-                    )
-                    if due and time.monotonic() >= due and name not in stopped:
-                        stopped.add(name)
-                        pool.submit(scene.stop_pod, name)
+    def watch() -> None:
+        while not finished.is_set():
+            for event in scene.api.watch("Pod", scene.namespace, seconds=5):
+                metadata = event["object"]["metadata"]
+                if metadata.get("deletionGracePeriodSeconds") and metadata["uid"] not in seen:
+                    seen.add(metadata["uid"])
+                    due.put((time.monotonic() + seconds, metadata["name"]))
+        due.put(None)
 
-    kubelet = threading.Thread(target=work)
-    kubelet.start()
-    try:
-        yield
-    finally:
-        finished.set()
-        kubelet.join()
+    with ThreadPoolExecutor(10) as pool:
+
+        def stop() -> None:
+            for moment, name in iter(due.get, None):
+                time.sleep(max(apart, moment - time.monotonic()))
+                pool.submit(scene.stop_pod, name)
+
+        workers = [pool.submit(watch), pool.submit(stop)]
+        try:
+            yield
+        finally:
+            finished.set()
+            for worker in workers:
+                worker.result()

@@ -31,6 +31,7 @@ class Ansible:
 
     def __init__(self, folder: Path, kubeconfig: Path | None = None, *, link_checkout: bool = True) -> None:
         self.folder = folder
+        self.playbook_arguments: list[str] = []  # for every ansible-playbook
         self.collections = folder / "collections"
         if link_checkout:
             link = self.collections / "ansible_collections" / "kubesweep" / "orphans"
@@ -54,6 +55,7 @@ class Ansible:
     def start(self, tool: str, *arguments: object, env: dict | None = None, **options: object) -> subprocess.Popen:
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, **options}
         command = [sys.executable, BIN / tool, *map(str, arguments)]
+        command += self.playbook_arguments if tool == "ansible-playbook" else []
         environment = self.environment | {name: str(value) for name, value in (env or {}).items()}
         return subprocess.Popen(
             command, cwd=self.folder, env=environment, stdin=subprocess.DEVNULL, text=True, **options

@@ -1,6 +1,7 @@
 """A small client for setting scenes and checking outcomes. It shares no code with the collection."""
 
 import json
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -95,6 +96,13 @@ class Api:
 
     def list(self, kind: str, namespace: str | None) -> list[dict]:
         return json.loads(self.request("GET", self.path(kind, namespace)))["items"]
+
+    def watch(self, kind: str, namespace: str, seconds: int) -> Iterator[dict]:
+        """Events with metadata only, beginning with one for each object that exists."""
+        accept = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
+        url = f"{self._url}{self.path(kind, namespace)}?watch=true&timeoutSeconds={seconds}"
+        headers = {"Authorization": f"Bearer {self._token}", "Accept": accept}
+        return map(json.loads, self._pool.request("GET", url, headers=headers, preload_content=False))
 
     def patch(self, kind: str, namespace: str | None, name: str, patch: dict) -> dict:
         return json.loads(self.request("PATCH", self.path(kind, namespace, name), patch))

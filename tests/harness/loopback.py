@@ -5,7 +5,7 @@ import socket
 import ssl
 import struct
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -19,13 +19,20 @@ class Request:
     body: bytes
 
     @property
+    def is_watch(self) -> bool:
+        return "watch=true" in self.path
+
+    @property
     def json(self) -> dict:
         return json.loads(self.body)
 
 
 @dataclass
 class Reply:
-    """`body` is sent as it is if bytes, else as JSON. With `cut_off`, half of the promised bytes are sent."""
+    """`body` is sent as it is if bytes, chunk by chunk if an iterator, else as JSON.
+
+    With `cut_off`, half of the promised bytes are sent, or all chunks but no end.
+    """
 
     body: object = b""
     status: int = 200
@@ -80,12 +87,25 @@ class _Handler(BaseHTTPRequestHandler):
         if reply is None:
             self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
             return
+        if isinstance(reply.body, Iterator):
+            self._stream(reply)
+            return
         body = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
         self.send_response_only(reply.status)
         for name, value in {"Date": self.date_time_string(), **reply.headers, "Content-Length": len(body)}.items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(body[: len(body) // 2] if reply.cut_off else body)
+
+    def _stream(self, reply: Reply) -> None:
+        self.send_response_only(reply.status)
+        for name, value in {**reply.headers, "Transfer-Encoding": "chunked"}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        for chunk in filter(None, reply.body):
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
+        if not reply.cut_off:
+            self.wfile.write(b"0\r\n\r\n")
 
     do_GET = do_POST = do_PATCH = do_DELETE = do_CONNECT = respond
 

@@ -1,5 +1,7 @@
 """Grants to the user "tenant"."""
 
+from pathlib import Path
+
 import yaml
 
 from .ansible import ROOT
@@ -14,6 +16,11 @@ def documented_rules(name: str) -> list[dict]:
     blocks = (ROOT / "docs" / "permissions.md").read_text().split("```yaml")[1:]
     manifests = [manifest for block in blocks for manifest in yaml.safe_load_all(block.partition("```")[0])]
     return next(m["rules"] for m in manifests if isinstance(m, dict) and "rules" in m and m["metadata"]["name"] == name)
+
+
+def released_rules(name: str) -> list[dict]:
+    manifests = yaml.safe_load_all(Path(__file__).with_name("roles_0_1.yml").read_text())
+    return next(manifest["rules"] for manifest in manifests if manifest["metadata"]["name"] == name)
 
 
 def grant(scene: Scene, *rules: dict) -> None:

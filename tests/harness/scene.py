@@ -126,6 +126,12 @@ class Scene:
         template = {"metadata": {"labels": metadata.get("labels", {})}, "spec": pod_spec(**(pod or {}))}
         return self.add("Job", name, {"spec": {"template": template, **(spec or {})}}, **metadata)
 
+    def deployment(self, name: str, pod: dict) -> dict:
+        template = {"metadata": {"labels": {"app": name}}, "spec": pod_spec(restartPolicy="Always", **pod)}
+        return self.add(
+            "Deployment", name, {"spec": {"selector": {"matchLabels": {"app": name}}, "template": template}}
+        )
+
     def finish_job(self, name: str, age: float = 3 * HOUR, *, failed: bool = False) -> None:
         types = ("FailureTarget", "Failed") if failed else ("SuccessCriteriaMet", "Complete")
         conditions = [{"type": kind, "status": "True", "lastTransitionTime": ago(age)} for kind in types]

@@ -39,6 +39,13 @@ def ansible(plane, scene, tmp_path):
     return Ansible(home, plane.kubeconfig(namespace=scene.namespace))
 
 
+@pytest.fixture(params=["worker", "module"])
+def both_paths(request, ansible):
+    """Runs a test inside Ansible's worker, and again in a module's own process."""
+    ansible.playbook_arguments += ["-e", f"k8s_orphans_in_process={request.param == 'worker'}"]
+    return request.param
+
+
 @pytest.fixture
 def proxy(plane, scene, ansible):
     """Puts itself between `ansible` and the server."""

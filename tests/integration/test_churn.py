@@ -1,8 +1,16 @@
-"""No object of a live job is lost while jobs come and go. `make soak` sets CHURN_JOBS."""
+"""Nothing that is live, borrowed or marked is lost while jobs come and go. `make soak` sets CHURN_JOBS."""
 
 import os
 
+import pytest
+
 from tests.harness.churn import Churn
+
+
+@pytest.fixture(scope="module")
+def plane(own_plane):
+    with own_plane.controllers("garbagecollector"):
+        yield own_plane
 
 
 def test_churn(scene, ansible):
@@ -10,7 +18,7 @@ def test_churn(scene, ansible):
 
     churn.run(ansible, jobs=int(os.environ.get("CHURN_JOBS", "150")), cleanups=2)
 
-    print(f"\n{dict(churn.counts)}, objects of live jobs lost: {len(churn.lost)}")
+    print(f"\n{dict(churn.counts)}, wanted objects lost: {len(churn.lost)}")
     assert churn.lost == []
     assert (churn.counts["failed_cleanups"], scene.names()) == (0, set())
-    assert churn.counts["names_reused"] > 0
+    assert all(churn.counts[name] for name in ("names_reused", "borrowed", "marked"))

@@ -191,6 +191,8 @@ def test_a_distant_server_behind_a_path_prefix_may_compress(plane, scene, ansibl
 
     def answer(request):
         reply = upstream.forward(replace(request, path=request.path.removeprefix("/k8s/clusters/c-1")))
+        if request.is_watch:
+            return reply
         return Reply(gzip.compress(reply.body), reply.status, {**reply.headers, "Content-Encoding": "gzip"})
 
     with upstream, LoopbackServer(answer) as gateway:
@@ -199,7 +201,11 @@ def test_a_distant_server_behind_a_path_prefix_may_compress(plane, scene, ansibl
         _, result = ansible.results([scan(**connection, namespaces=[scene.namespace]), delete_task(**connection)])
 
     assert result.names("deleted") == dstack_objects("done")
-    assert {(r.path[:17], r.headers["Accept-Encoding"]) for r in gateway.requests} == {("/k8s/clusters/c-1", "gzip")}
+    assert {request.path[:17] for request in gateway.requests} == {"/k8s/clusters/c-1"}
+    assert {(r.is_watch, r.headers["Accept-Encoding"]) for r in gateway.requests} == {
+        (False, "gzip"),
+        (True, "identity"),
+    }
 
 
 def test_proxy_and_no_proxy(plane, ansible):

@@ -1,8 +1,13 @@
 """Beside the real Job and garbage-collector controllers."""
 
+import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
 import pytest
 
 from tests.harness.ansible import delete_task, scan_task
+from tests.harness.api import ApiError
 from tests.harness.scene import owned_by
 from tests.harness.waiting import wait_until
 
@@ -13,6 +18,11 @@ INACTIVE = scan_task(preset="any", min_age=0, active_ids=[], allow_no_active=Tru
 def plane(own_plane):
     with own_plane.controllers("job", "garbagecollector"):
         yield own_plane
+
+
+def accepted_writes(plane, scene):
+    """The controller changes a Job at any moment, and a write that meets such a change is sent again."""
+    return [event for event in plane.writes(scene.namespace) if event["responseStatus"]["code"] != 409]
 
 
 def pods_of(scene, count):
@@ -28,7 +38,7 @@ def test_a_running_job_goes_in_order_and_leaves_no_pod(plane, scene, ansible):
 
     assert (result["failed"], result["summary"]["deleted"]) == (False, 5)
     assert scene.names() == set()
-    writes = plane.writes(scene.namespace)
+    writes = accepted_writes(plane, scene)
     steps = [(event["verb"], event["objectRef"]["resource"]) for event in writes]
     assert steps == [("delete", "pods")] * 3 + [("patch", "jobs"), ("delete", "jobs"), ("delete", "secrets")]
     assert writes[3]["requestObject"]["spec"] == {"suspend": True}
@@ -55,7 +65,7 @@ def test_a_replacement_pod_does_not_survive(plane, scene, ansible, proxy):
     assert replacements
     assert result.names("deleted") == {f"Pod/{name}", "Job/batch"}
     assert scene.names() == set()
-    assert [event["objectRef"]["name"] for event in plane.writes(scene.namespace)] == [name, "batch", "batch"]
+    assert [event["objectRef"]["name"] for event in accepted_writes(plane, scene)] == [name, "batch", "batch"]
 
 
 def test_a_finished_job_is_not_suspended(plane, scene, ansible):
@@ -67,7 +77,7 @@ def test_a_finished_job_is_not_suspended(plane, scene, ansible):
     ansible.results([scan_task(preset="any", succeeded_ttl=0), delete_task()])
 
     assert scene.names() == set()
-    assert [event["verb"] for event in plane.writes(scene.namespace)] == ["delete", "delete"]
+    assert [event["verb"] for event in accepted_writes(plane, scene)] == ["delete", "delete"]
 
 
 def test_garbage_collection_cannot_take_what_is_protected(scene, ansible):
@@ -85,3 +95,52 @@ def test_garbage_collection_cannot_take_what_is_protected(scene, ansible):
         "Secret/precious",
         "PersistentVolumeClaim/precious",
     }
+
+
+def test_the_journal_and_the_result_agree_on_what_garbage_collection_took(scene, ansible, proxy):
+    for name in ("raced", "seen"):
+        scene.secret(name, **owned_by(scene.pod(name)))
+    collected = lambda: wait_until(lambda: not scene.names("Secret"), "garbage collection")  # noqa: E731
+    proxy.before("DELETE .*/secrets/", collected)
+    journal = ansible.folder / "journal"
+
+    _, result = ansible.results([scan_task(preset="any"), delete_task(journal=journal, concurrency=1)])
+
+    lines = [json.loads(line) for line in journal.read_text().splitlines()]
+    assert sorted((line["uid"], line["outcome"]) for line in lines) == sorted(
+        (r["uid"], "done") for r in result["deleted"]
+    )
+    assert sorted(line["action"] for line in lines) == ["cascade", "cascade", "delete", "delete"]
+
+
+@pytest.mark.parametrize("labels", [{"kueue.x-k8s.io/queue-name": "gpu"}, {}], ids=["Kueue", "another controller"])
+def test_a_job_that_its_controller_resumes_goes_in_one_run(plane, scene, ansible, labels):
+    scene.job("batch", {"backoffLimit": 100}, pod={"nodeName": "node-1"}, labels=labels)
+    pods_of(scene, 1)
+
+    def resume_until_it_is_gone():
+        """As Kueue does with an admitted Job. The pod stops only then, so the delete cannot just be quicker."""
+        with suppress(ApiError):
+            if (job := scene.get("Job", "batch")) and job["spec"]["suspend"]:
+                scene.patch("Job", "batch", {"spec": {"suspend": False}})
+        for name in () if job else scene.names("Pod"):
+            scene.stop_pod(name.partition("/")[2])
+        return not scene.names()
+
+    with ThreadPoolExecutor() as pool:
+        controller = pool.submit(wait_until, resume_until_it_is_gone, "the Job to go")
+        _, result = ansible.results([scan_task(preset="any", pending_ttl=0), delete_task()])
+        controller.result()
+
+    assert (result["failed"], result["summary"]["deleted"]) == (False, 2)
+    assert [event["verb"] for event in accepted_writes(plane, scene)].count("patch") == (0 if labels else 1)
+
+
+def test_a_kueue_job_whose_companions_could_not_wait_is_left_alone(plane, scene, ansible):
+    job = scene.job("batch", pod={"nodeName": "node-1"}, labels={"kueue.x-k8s.io/queue-name": "gpu"})
+    scene.secret("of-job", **owned_by(job))
+    pods_of(scene, 1)
+
+    _, result = ansible.results([scan_task(preset="any", pending_ttl=0), delete_task()])
+
+    assert (set(result.reasons("kept").values()), accepted_writes(plane, scene)) == ({"queued"}, [])

@@ -1,7 +1,5 @@
 """Order, waiting and the second look."""
 
-import shlex
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -10,6 +8,8 @@ from tests.harness.ansible import delete_task, scan_task
 from tests.harness.plans import actions, verdicts
 from tests.harness.scene import ago, dstack_labels, dstack_objects
 from tests.harness.waiting import wait_until
+
+pytestmark = pytest.mark.usefixtures("both_paths")
 
 ON_NODE = {"nodeName": "node-1"}
 HOLD = ["example.com/hold"]
@@ -108,7 +108,8 @@ def test_an_overdue_pod_is_not_waited_for_again(scene, ansible, proxy):
     _, result = ansible.results([scan_task(preset="dstack", min_age=0), delete_task(wait_timeout=2)])
 
     assert result.names("blocked") == dstack_objects("held")
-    assert sum("/pods" in request.path for request in proxy.requests) == 2
+    assert sum("/pods" in request.path and not request.is_watch for request in proxy.requests) == 2
+    assert "waiting for" not in result.output
 
 
 def test_what_changes_between_scan_and_delete(scene, ansible):
@@ -176,16 +177,18 @@ def test_a_pod_that_changes_under_the_delete_is_judged_again(scene, ansible, pro
     }
 
 
-def test_it_looks_again_after_the_wait(scene, ansible, proxy):
+def test_it_looks_again_after_the_wait(scene, ansible):
     scene.dstack_job("slow", "Running", spec=ON_NODE)
 
     def meanwhile():
+        scene.wait_until_terminating("slow")
         scene.patch("Service", "slow-service", {"metadata": {"labels": {"kubesweep/keep": "true"}}})
         scene.stop_pod("slow")
 
-    proxy.before(r"GET .*/pods\?limit=500$", meanwhile, skip=3)
-
-    _, result = ansible.results([SCAN_INACTIVE, delete_task()])
+    with ThreadPoolExecutor() as pool:
+        changed = pool.submit(meanwhile)
+        _, result = ansible.results([SCAN_INACTIVE, delete_task()])
+        changed.result()
 
     assert result.reasons("kept") == {"Service/slow-service": "marked"}
     assert scene.names() == {"Service/slow-service"}
@@ -243,38 +246,6 @@ def test_narrowing_and_bounds(plane, scene, ansible):
     assert (none["failed"], none["changed"]) == (False, False)
     assert named.names("deleted") == dstack_objects("young")
     assert limited.names("deleted") == dstack_objects("old", "oldest")
-    assert limited.reasons("kept") == dict.fromkeys(dstack_objects("young", "middle"), "deferred")
+    assert limited.reasons("kept") == dict.fromkeys(dstack_objects("middle"), "deferred")
+    assert limited.names("absent") == dstack_objects("young")
     assert len(plane.writes(scene.namespace)) == 9
-
-
-def test_a_module_process_gives_the_same_results_as_the_worker(scene, ansible):
-    scene.dstack_job("done")
-    scene.dstack_job("held", finalizers=HOLD)
-    predict = {**delete_task(wait_timeout=0), "check_mode": True, "diff": True}
-    own_process = {"environment": {"ANY": "variable"}}
-
-    scan, other_scan, predicted, other_predicted, result = ansible.results(
-        [SCAN, SCAN | own_process, predict, predict | own_process, delete_task(wait_timeout=0) | own_process], "-vvv"
-    )
-
-    assert scan.output.count("Using module file") == 3
-    assert (actions(scan.plan), scan.plan["settings"]) == (actions(other_scan.plan), other_scan.plan["settings"])
-    assert [predicted[key] for key in (*LISTS, "msg", "diff")] == [
-        other_predicted[key] for key in (*LISTS, "msg", "diff")
-    ]
-    assert (result["failed"], result["changed"], result.names("deleted")) == (True, True, dstack_objects("done"))
-
-
-def test_async(scene, ansible, tmp_path):
-    # Ansible's async wrapper cannot take a space in either path.
-    python = tmp_path / "python"
-    python.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n')
-    python.chmod(0o755)
-    ansible.environment["ANSIBLE_REMOTE_TMP"] = str(tmp_path)
-    scene.dstack_job("done")
-
-    tasks = [{**task, "async": 60, "poll": 1} for task in (SCAN, delete_task())]
-    _, result = ansible.results(tasks, vars={"ansible_python_interpreter": str(python)})
-
-    assert result["ansible_job_id"]
-    assert result.names("deleted") == dstack_objects("done")

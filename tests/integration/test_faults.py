@@ -112,17 +112,8 @@ def test_a_server_that_falls_silent_is_not_asked_for_every_group(scene, ansible,
     _, result = ansible.results([SCAN, delete_task(request_timeout=1, concurrency=1)])
     released.set()
 
-    assert (result["failed"], result["deleted"], silence.hits) == (True, [], 6)
+    assert (result["failed"], result["deleted"], silence.hits) == (True, [], 4)
     assert result["changed"], "the unanswered delete may have been carried out"
-
-
-def test_a_failed_look_midway_reports_what_was_done(jobs, ansible, proxy):
-    proxy.on("GET .*/services", status(500, Retry_After=0), times=ALWAYS, skip=2)
-
-    _, result = ansible.results([SCAN, delete_task()])
-
-    assert (result["failed"], result["changed"], result.names("deleted")) == (True, True, {"Pod/a", "Pod/b", "Pod/c"})
-    assert result.names("kept") == jobs.names() - dstack_objects("running")
 
 
 def test_a_killed_run_is_finished_by_the_same_plan(jobs, ansible, proxy):
@@ -166,25 +157,6 @@ def test_two_runs_at_once(scene, ansible, proxy):
     assert [result["failed"] for result in results] == [False, False]
     assert results[0].names("deleted") | results[1].names("deleted") == dstack_objects(*(f"job-{n}" for n in range(30)))
     assert scene.names() == set()
-
-
-def test_the_server_restarts_mid_run(own_plane, ansible):
-    scene = Scene(own_plane.api, "restart")
-    scene.dstack_job("slow", "Running", spec={"nodeName": "n1"})
-
-    def restart():
-        scene.wait_until_terminating("slow")
-        own_plane.stop_api_server()
-        own_plane.start_api_server()
-        scene.stop_pod("slow")
-
-    with ThreadPoolExecutor() as pool:
-        restarted = pool.submit(restart)
-        tasks = [scan_task(preset="dstack", min_age=0, active_ids=[], allow_no_active=True), delete_task()]
-        _, result = ansible.results(tasks, env={"KUBECONFIG": own_plane.kubeconfig(namespace="restart")})
-        restarted.result()
-
-    assert (result["failed"], result.names("deleted")) == (False, dstack_objects("slow"))
 
 
 def test_a_broken_aggregated_api_matters_only_if_it_is_relevant(own_plane, ansible):

@@ -5,8 +5,12 @@ import json
 import tempfile
 from pathlib import Path
 
+import pytest
+
 from tests.harness.ansible import delete_task, scan_task
 from tests.harness.scene import dstack_labels, dstack_objects
+
+pytestmark = pytest.mark.usefixtures("both_paths")
 
 CANARY = "canary-7f3a9c"
 
@@ -50,6 +54,7 @@ def test_a_whole_cleanup_at_vvv(plane, scene, ansible):
         *(ansible.folder / name for name in ("journal", "ansible.log")),
         *(ansible.folder / "out").iterdir(),
     ]
+    files += ansible.folder.glob("syslog")
     everything = run.output + "".join(path.read_text() for path in files)
     for secret in (CANARY, base64.b64encode(CANARY.encode()).decode(), plane.tokens["sweeper"]):
         assert secret not in everything
@@ -86,7 +91,6 @@ def test_errors_at_vvv(plane, scene, ansible):
         scan_task(preset="any", **{name: f"{{{{ cases[{index}]['{name}'] }}}}" for name in case})
         for index, case in enumerate(cases)
     ]
-    tasks += [{**task, "environment": {"ANY": "variable"}} for task in (tasks[0], tasks[4])]  # in a module process
     results = ansible.results(
         tasks, "-vvv", "-e", f"@{ansible.write_json({'cases': cases})}", env=record_syslog(ansible)
     )
@@ -102,7 +106,7 @@ def test_masking_never_alters_a_name(scene, ansible):
 
     tasks = [scan_task(preset="dstack", **connection), delete_task(**connection)]
 
-    scan, result = ansible.results(tasks, environment={"ANY": "variable"})  # in a module process
+    scan, result = ansible.results(tasks)
 
     assert scan.plan["groups"][0]["name"] == "prod"
     assert result.names("deleted") == dstack_objects("prod")

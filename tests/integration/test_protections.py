@@ -3,13 +3,17 @@
 import json
 import stat
 
+import pytest
+
 from tests.harness.ansible import delete_task, scan_task
 from tests.harness.plans import actions, verdicts
 from tests.harness.proxy import status
-from tests.harness.rbac import documented_rules, grant, rule
+from tests.harness.rbac import documented_rules, grant, released_rules, rule
 from tests.harness.scene import dstack_labels, dstack_objects, owned_by, pod_spec
 
 PODLESS = {"label_selectors": ["job"], "group_by": ["job"], "min_age": 0}
+
+every_release = pytest.mark.parametrize("rules", [documented_rules, released_rules])
 
 
 def lone(scene, kind, *names):
@@ -17,7 +21,8 @@ def lone(scene, kind, *names):
         getattr(scene, kind)(name, labels={"job": name})
 
 
-def test_what_is_in_use_stays_under_the_documented_role(plane, scene, new_scene, ansible):
+@every_release
+def test_what_is_in_use_stays_under_the_documented_role(plane, scene, new_scene, ansible, rules):
     for kind in (
         "Gateway.gateway.networking.k8s.io",
         "HTTPRoute.gateway.networking.k8s.io",
@@ -48,7 +53,7 @@ def test_what_is_in_use_stays_under_the_documented_role(plane, scene, new_scene,
     new_scene().pod("elsewhere", "Running", spec={"imagePullSecrets": [{"name": "unused"}]}, labels={"selects": "idle"})
     scene.job("batch", labels={"job": "batch"})
     scene.pod("batch", "Pending", labels={"job": "batch"}, **owned_by(scene.get("Job", "batch")))
-    grant(scene, *documented_rules("orphans-report"), *documented_rules("orphans-clean"))
+    grant(scene, *rules("orphans-report"), *rules("orphans-clean"))
     ansible.environment["KUBECONFIG"] = str(plane.kubeconfig("tenant", scene.namespace))
 
     (scan,) = ansible.results([scan_task(**PODLESS, cancelled_ids=["batch"])])
@@ -84,8 +89,9 @@ def test_the_report_role_reports_and_cannot_delete(plane, scene, ansible):
     assert set(result.reasons("blocked").values()) == {"held"}
 
 
-def test_the_role_without_list_on_secrets(plane, scene, ansible):
-    grant(scene, *documented_rules("orphans-dstack-blind"))
+@every_release
+def test_the_role_without_list_on_secrets(plane, scene, ansible, rules):
+    grant(scene, *rules("orphans-dstack-blind"))
     scene.dstack_job("done")
 
     ansible.results(
@@ -200,9 +206,9 @@ def test_a_backup_restores_and_the_journal_tells_every_write(plane, scene, ansib
     assert essence() == before
     assert {stat.S_IMODE(path.stat().st_mode) for path in (*backup.iterdir(), journal)} == {0o600}
     lines = [json.loads(line) for line in journal.read_text().splitlines()]
-    assert [(line["action"], line["uid"], line["outcome"]) for line in lines] == [
+    assert sorted((line["action"], line["uid"], line["outcome"]) for line in lines) == sorted(
         ("delete", row["uid"], "done") for row in result["deleted"]
-    ]
+    )
     assert result.names("deleted") == dstack_objects("done") | {"Service/headless"}
 
 

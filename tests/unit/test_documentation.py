@@ -9,7 +9,7 @@ from plugins.doc_fragments._connection import ModuleDocFragment
 from plugins.module_utils._ansible import argument_specs as specs
 from plugins.module_utils._decide.protections import PROTECTIONS
 from plugins.module_utils._decide.rules.registry import RULES
-from plugins.module_utils._delete.ledger import Ledger
+from plugins.module_utils._delete.result import result_of
 from plugins.module_utils._options.connection import CONNECTION
 from plugins.module_utils._options.presets import PRESETS
 from tests.harness.ansible import ROOT
@@ -52,7 +52,7 @@ def test_no_default_hides_a_preset():
 
 
 def test_delete_documents_its_result():
-    assert yaml.safe_load(module("k8s_orphan_delete").RETURN).keys() == Ledger().result().keys() - {"changed"} | {
+    assert yaml.safe_load(module("k8s_orphan_delete").RETURN).keys() == result_of([], None).keys() - {"changed"} | {
         "check_mode"
     }
 

@@ -8,11 +8,13 @@ import importlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from .._cluster.auth.kubeconfig import remove_temporary_files
-from .._errors import OrphansError
+from .._cluster.auth.exec_plugin import kill_plugins
+from .._cluster.event_loop import EventLoop
+from .._errors import OrphansError, describe
 from .._objects.types import Json
 from .._options.connection import CONNECTION
 from .masking import CredentialMasker
+from .stopping import StopWatcher
 
 # For these alone, null or blank cannot point a task at another cluster, identity or scope.
 _MAY_BE_BLANK = (
@@ -34,7 +36,9 @@ class Invocation:
     validated: Json
     check_mode: bool
     diff_mode: bool
+    stop: StopWatcher
     warnings: list[str] = field(default_factory=list)
+    loop: EventLoop = field(init=False)  # while it is performed
 
     def options(self) -> tuple[Json, Json]:
         """The connection's options and the module's own, without those that were omitted."""
@@ -51,21 +55,27 @@ class Invocation:
         return _present(self.validated, CONNECTION), _present(self.validated, self.spec)
 
     def perform(self, work: Work) -> Json:
-        """The task's result, with its messages masked."""
-        # The work makes many small objects and no cycles, so the collector would only walk them again and again.
+        """The task's result, with its messages masked. It leaves the process as it found it."""
+        self.loop = EventLoop(self.stop.reason)
+        # The work makes many small objects and few cycles, so the collector would only walk them again and again.
         thresholds = gc.get_threshold()
         gc.set_threshold(100_000)
         try:
-            result = work(self)
-        except OrphansError as error:
-            result = {"changed": False, "msg": str(error)}
+            with self.stop.catching_signals():
+                result = work(self)
+        except Exception as error:
+            result = {"changed": False, "msg": describe(error)}
         finally:
             gc.set_threshold(*thresholds)
-            remove_temporary_files()
+            self.loop.close()
+            kill_plugins()
         mask = CredentialMasker(self.given).mask
         self.warnings = [mask(warning) for warning in self.warnings]
         for refusal in result.get("errors", ()):
             refusal["message"] = mask(refusal["message"])
+        plan = result.get("ansible_facts", result).get("k8s_orphans", {})
+        for unlisted in plan.get("unlisted", ()):
+            unlisted["reason"] = mask(unlisted["reason"])
         return {**result, "failed": True, "msg": mask(result["msg"])} if "msg" in result else result
 
 

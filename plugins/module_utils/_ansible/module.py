@@ -3,22 +3,30 @@
 
 from __future__ import annotations
 
+import json
+import sys
+import typing as t
+
 from ansible.module_utils.basic import AnsibleModule, missing_required_lib
 
 from .._objects.types import Json
 from .._options.connection import CONNECTION
 from .invocation import Invocation, Work, missing_library
 from .masking import CredentialMasker
+from .stopping import StopWatcher
+
+_HOOKS = ("_load_params", "_log_invocation", "_return_formatted")
 
 
 class _DiscreetModule(AnsibleModule):
     """The constructor already logs and may fail, so only these private hooks come early enough."""
 
-    def _load_params(self) -> None:
-        super()._load_params()
+    def _load_params(self, *args: t.Any, **kwargs: t.Any) -> None:
+        super()._load_params(*args, **kwargs)
         self.given = {name: value for name, value in self.params.items() if not name.startswith("_ansible_")}
+        self.diff_mode = bool(self.params.get("_ansible_diff"))
 
-    def _log_invocation(self) -> None:
+    def _log_invocation(self, *_args: t.Any, **_kwargs: t.Any) -> None:
         self.log(f"Invoked with {', '.join(sorted(self.given))}")
 
     def _return_formatted(self, kwargs: Json) -> None:
@@ -29,13 +37,24 @@ class _DiscreetModule(AnsibleModule):
 
 
 def run_module(spec: Json, work: Work) -> None:
+    if missing := [hook for hook in _HOOKS if not callable(getattr(AnsibleModule, hook, None))]:
+        cause = f"This ansible-core has no AnsibleModule.{missing[0]}, so it would log credentials"
+        _exit_with({"failed": True, "changed": False, "msg": f"{cause}. Upgrade kubesweep.orphans."})
     module = _DiscreetModule(argument_spec={**CONNECTION, **spec}, supports_check_mode=True)
     if library := missing_library():
         module.fail_json(msg=missing_required_lib(library))
-    task = Invocation(spec, module.given, module.params, module.check_mode, module._diff)
+    task = Invocation(spec, module.given, module.params, module.check_mode, module.diff_mode, StopWatcher.for_module())
     result = task.perform(work)
-    for warning in task.warnings:
-        module.warn(warning)
-    if result.get("failed"):
-        module.fail_json(**result)
-    module.exit_json(**result)
+    try:
+        for warning in task.warnings:
+            module.warn(warning)
+        if result.get("failed"):
+            module.fail_json(**result)
+        module.exit_json(**result)
+    except Exception:  # A hook has changed. The cluster may have too, and the result is masked already.
+        _exit_with({**result, "warnings": task.warnings})
+
+
+def _exit_with(result: Json) -> t.NoReturn:
+    sys.stdout.write(f"\n{json.dumps(result)}\n")
+    raise SystemExit(int(bool(result.get("failed"))))

@@ -1,15 +1,16 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""One request to the API server: raw JSON on a reused connection, with a timeout and bounded retries."""
+"""Requests to the API server: raw JSON on a reused connection, with a timeout and bounded retries."""
 
 from __future__ import annotations
 
 import json
+import math
 import random
 import threading
 import time
 import typing as t
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from email.utils import parsedate_to_datetime
 
 from .._errors import OrphansError
@@ -24,29 +25,31 @@ except ImportError:
 JSON = "application/json"
 
 # Attempts per kind of trouble. Eight refusals span about 20 s, enough for an API server to restart.
-_ATTEMPTS = {"unreachable": 8, "broken": 5, "timeout": 3, "server": 6, "throttled": 10}
+_ATTEMPTS = {"unreachable": 8, "broken": 5, "timeout": 3, "server": 6, "throttled": 10, "credentials": 2}
 _ATTEMPTS_AT_FIRST_CONTACT = 3
 _LONGEST_BACKOFF = 5.0
 _LONGEST_RETRY_AFTER = 60.0
 
 
 class ApiError(OrphansError):
-    """A request that failed for good. `status` is 0 if no usable reply came."""
+    """`status` is 0 if no usable reply came."""
 
-    def __init__(self, message: str, status: int = 0, causes: t.Iterable[str] = ()) -> None:
+    def __init__(self, message: str, status: int = 0, trouble: str | None = None) -> None:
         super().__init__(message)
         self.status = status
-        self.causes = frozenset(causes)
+        self.trouble = trouble  # a key of _ATTEMPTS, if it may pass
+        self.causes: frozenset[str] = frozenset()
+        self.about: str | None = None  # the object that the server says it means
+        self.retry_after: float | None = None  # as the server asks
+        self.retry_in: float | None = None  # None once no further attempt is due
         self.in_doubt = False  # whether some attempt may have been carried out unconfirmed
-
-
-class _TransientError(Exception):
-    def __init__(self, trouble: str, error: ApiError, retry_after: float | None = None) -> None:
-        self.trouble, self.error, self.retry_after = trouble, error, retry_after
 
 
 class Client:
     """Safe to share between threads."""
+
+    clock = staticmethod(time.monotonic)
+    sleep = staticmethod(time.sleep)
 
     def __init__(self, connect: Callable[[], Connection], timeout: float) -> None:
         self._connect = connect
@@ -55,7 +58,7 @@ class Client:
         self._date: str | None = None
         self._renewal = threading.Lock()
         self._paused_until = 0.0
-        self._outage: str | None = None
+        self.outage: str | None = None
 
     @property
     def now(self) -> float:
@@ -65,56 +68,84 @@ class Client:
         except ValueError:
             raise OrphansError(f"{self.connection.server} sends no Date header, so ages cannot be told.") from None
 
+    @property
+    def pause(self) -> float:
+        """For how much longer the server has asked all threads to wait."""
+        return max(0.0, self._paused_until - self.clock())
+
     def request(self, method: str, path: str, body: Json | None = None, accept: str = JSON) -> Json:
         attempts: Counter[str] = Counter()
+        while True:
+            if pause := self.pause:
+                self.sleep(pause)
+            try:
+                return self.attempt(method, path, body, accept, attempts)
+            except ApiError as error:
+                if error.retry_in is None:
+                    raise
+                self.sleep(error.retry_in)
+
+    def attempt(self, method: str, path: str, body: Json | None, accept: str, attempts: Counter[str]) -> Json:
+        """One try. `attempts` counts the request's troubles so far, and the error says whether to try again."""
+        if self.outage:
+            raise ApiError(self.outage)
+        connection = self.connection
         try:
-            return self._with_retries(method, path, body, accept, attempts)
+            return self._exchange(connection, method, path, body, accept)
         except ApiError as error:
-            error.in_doubt = bool(attempts.keys() & {"broken", "timeout", "server"})
+            if error.trouble:
+                attempts[error.trouble] += 1
+                error.retry_in = self._back_off(error, error.trouble, attempts, connection)
+            error.in_doubt = not attempts.keys().isdisjoint(("broken", "timeout", "server"))
             raise
 
-    def give_up(self, error: Exception) -> None:
+    def stream(self, path: str, accept: str, timeout: float) -> Iterator[bytes]:
+        """The lines of a reply, as they come. It returns when the reply begins, and never tries again."""
+        headers = self.connection.headers.copy()
+        headers.discard("Accept-Encoding")  # A proxy that compresses also buffers.
+        headers["Accept"] = accept
+        reply = self._send(self.connection, "GET", path, headers=headers, timeout=timeout, preload_content=False)
+        if reply.status != 200:
+            reply.drain_conn()
+            raise ApiError(f"{self.connection.server} answered {reply.status}.", reply.status)
+        return self._lines(reply, timeout)
+
+    def _lines(self, reply: t.Any, timeout: float) -> Iterator[bytes]:
+        rest = b""
+        try:
+            for chunk in reply.stream(2**20):
+                *lines, rest = (rest + chunk).split(b"\n")
+                yield from filter(None, lines)
+        except (transport.HTTPError, OSError) as error:
+            raise _transport_failure(error, self.connection.server, timeout) from None
+        finally:
+            reply.close()
+            reply.release_conn()
+        if rest.strip():
+            yield rest
+
+    def give_up(self, error: object) -> None:
         """Fail every later request at once. Thousands may be queued, and each would sit through the same retries."""
-        self._outage = str(error)
+        self.outage = self.outage or str(error)
 
-    def _with_retries(self, method: str, path: str, body: Json | None, accept: str, attempts: Counter[str]) -> Json:
-        renewed = False
-        while True:
-            if self._outage:
-                raise ApiError(self._outage)
-            if (pause := self._paused_until - time.monotonic()) > 0:
-                time.sleep(pause)
-            connection = self.connection
-            try:
-                return self._attempt(connection, method, path, body, accept)
-            except _TransientError as transient:
-                attempts[transient.trouble] += 1
-                self._back_off(transient, attempts)
-            except ApiError as error:
-                if error.status == 401 and renewed:
-                    self.give_up(error)
-                if error.status != 401 or renewed:
-                    raise
-                self._renew(connection)
-                renewed = True
-
-    def _back_off(self, transient: _TransientError, attempts: Counter[str]) -> None:
-        trouble = transient.trouble
-        if attempts[trouble] >= (_ATTEMPTS[trouble] if self._date else _ATTEMPTS_AT_FIRST_CONTACT):
-            if trouble == "unreachable":
-                self.give_up(transient.error)
-            raise transient.error from None
-        delay = min(0.125 * 2 ** attempts.total(), _LONGEST_BACKOFF) * random.uniform(0.8, 1.2)
-        if transient.retry_after is not None:
-            delay = min(transient.retry_after, _LONGEST_RETRY_AFTER)
+    def _back_off(self, error: ApiError, trouble: str, attempts: Counter[str], connection: Connection) -> float | None:
+        if attempts[trouble] >= min(_ATTEMPTS[trouble], math.inf if self._date else _ATTEMPTS_AT_FIRST_CONTACT):
+            if trouble in ("unreachable", "credentials"):
+                self.give_up(error)
+            return None
+        if trouble == "credentials":
+            self._renew(connection)
+            return 0.0
+        delay: float = min(0.125 * 2 ** attempts.total(), _LONGEST_BACKOFF) * random.uniform(0.8, 1.2)
+        if error.retry_after is not None:
+            delay = min(error.retry_after, _LONGEST_RETRY_AFTER)
         if trouble == "throttled":
-            self._paused_until = max(self._paused_until, time.monotonic() + delay)  # for every thread
-        else:
-            time.sleep(delay)
+            self._paused_until = max(self._paused_until, self.clock() + delay)
+        return delay
 
     def _renew(self, refused: Connection) -> None:
         with self._renewal:
-            if self.connection is refused:
+            if self.connection is refused and not self.outage:
                 try:
                     fresh = self._connect()
                 except OrphansError as error:
@@ -124,23 +155,13 @@ class Client:
                 if (fresh.server, fresh.context) == (refused.server, refused.context):
                     self.connection = fresh
 
-    def _attempt(self, connection: Connection, method: str, path: str, body: Json | None, accept: str) -> Json:
+    def _exchange(self, connection: Connection, method: str, path: str, body: Json | None, accept: str) -> Json:
         headers = connection.headers.copy()
         headers["Accept"] = accept
         if body is not None:
             headers["Content-Type"] = "application/merge-patch+json" if method == "PATCH" else JSON
-        try:
-            reply = connection.pool.request(
-                method,
-                connection.path_prefix + path,
-                body=None if body is None else json.dumps(body).encode(),
-                headers=headers,
-                timeout=self._timeout,
-                retries=False,
-                redirect=False,
-            )
-        except (transport.HTTPError, OSError) as error:
-            raise _transport_failure(error, connection.server, self._timeout) from None
+        content = None if body is None else json.dumps(body).encode()
+        reply = self._send(connection, method, path, body=content, headers=headers, timeout=self._timeout)
         self._date = reply.headers.get("Date", self._date)
         try:
             document = json.loads(reply.data)
@@ -149,20 +170,28 @@ class Client:
         if not 200 <= reply.status < 300:
             raise _refusal(reply, document if isinstance(document, dict) else {}, connection.server)
         if not isinstance(document, dict):
-            raise _TransientError("broken", ApiError(f"{connection.server} sent a reply that is cut off or not JSON."))
+            raise ApiError(f"{connection.server} sent a reply that is cut off or not JSON.", 0, "broken")
         return document
 
+    def _send(self, connection: Connection, method: str, path: str, **options: t.Any) -> t.Any:
+        try:
+            return connection.pool.urlopen(
+                method, connection.path_prefix + path, retries=False, redirect=False, **options
+            )
+        except (transport.HTTPError, OSError) as error:
+            raise _transport_failure(error, connection.server, options["timeout"]) from None
 
-def _transport_failure(error: Exception, server: str, timeout: float) -> Exception:
+
+def _transport_failure(error: Exception, server: str, timeout: float) -> ApiError:
     if isinstance(error, transport.ProxyError):
-        return _TransientError("unreachable", ApiError(f"proxy: cannot reach {server} through it: {_cause(error)}."))
+        return ApiError(f"proxy: cannot reach {server} through it: {_cause(error)}.", 0, "unreachable")
     if isinstance(error, (transport.NewConnectionError, transport.ConnectTimeoutError)):
-        return _TransientError("unreachable", ApiError(f"Cannot reach {server}: {_cause(error)}."))
+        return ApiError(f"Cannot reach {server}: {_cause(error)}.", 0, "unreachable")
     if isinstance(error, transport.TimeoutError):
-        return _TransientError("timeout", ApiError(f"{server} did not answer within request_timeout ({timeout:g}s)."))
+        return ApiError(f"{server} did not answer within request_timeout ({timeout:g}s).", 0, "timeout")
     if isinstance(error, transport.SSLError) and "EOF" not in str(error):
         return ApiError(f"TLS with {server} failed: {_cause(error)}. Check ca_cert, client_cert and client_key.")
-    return _TransientError("broken", ApiError(f"The connection to {server} broke: {_cause(error)}."))
+    return ApiError(f"The connection to {server} broke: {_cause(error)}.", 0, "broken")
 
 
 def _cause(error: BaseException) -> str:
@@ -173,16 +202,18 @@ def _cause(error: BaseException) -> str:
     return str(getattr(error, "verify_message", None) or getattr(error, "strerror", None) or error).rstrip(".")
 
 
-def _refusal(reply: t.Any, status: Json, server: str) -> Exception:
-    message = str(status.get("message") or reply.reason or "no reason given")[:500].rstrip(".")
-    details = status.get("details")
-    causes = [cause.get("reason", "") for cause in (details.get("causes") or () if isinstance(details, dict) else ())]
+def _refusal(reply: t.Any, status: Json, server: str) -> ApiError:
     if reply.status == 401:
-        return ApiError(f"{server} refused the credentials (401); a token or certificate may have expired.", 401)
-    error = ApiError(f"{server} answered {reply.status}: {message}.", reply.status, causes)
+        message = f"{server} refused the credentials (401); a token or certificate may have expired."
+        return ApiError(message, 401, "credentials")
+    message = str(status.get("message") or reply.reason or "no reason given")[:500].rstrip(".")
+    error = ApiError(f"{server} answered {reply.status}: {message}.", reply.status)
+    if isinstance(details := status.get("details"), dict):
+        error.causes = frozenset(cause.get("reason", "") for cause in details.get("causes") or ())
+        error.about = details.get("name")
     # A disruption budget also answers 429, but waiting a second does not change its mind.
-    if (reply.status == 429 and "DisruptionBudget" not in causes) or reply.status >= 500:
+    if (reply.status == 429 and "DisruptionBudget" not in error.causes) or reply.status >= 500:
         retry_after = reply.headers.get("Retry-After", "")
-        trouble = "throttled" if reply.status == 429 else "server"
-        return _TransientError(trouble, error, float(retry_after) if retry_after.isdecimal() else None)
+        error.trouble = "throttled" if reply.status == 429 else "server"
+        error.retry_after = float(retry_after) if retry_after.isdecimal() else None
     return error

@@ -3,9 +3,11 @@
 
 from __future__ import annotations
 
+import threading
 import typing as t
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 
 from .._errors import OrphansError, reading
@@ -22,14 +24,19 @@ R = t.TypeVar("R")
 
 
 class Cluster:
-    def __init__(self, options: Json, concurrency: int, warn: Callable[[str], None]) -> None:
+    def __init__(self, client: Client, concurrency: int) -> None:
+        self.client = client
+        self.discovery = Discovery(client)
+        self._concurrency = concurrency
+
+    @classmethod
+    def connect(cls, options: Json, concurrency: int, warn: Callable[[str], None]) -> Cluster:
         with reading("request_timeout"):
             timeout = values.timeout(options["request_timeout"])
-        self.client = Client(partial(connect, options, concurrency), timeout)
-        self.discovery = Discovery(self.client)
-        self._concurrency = concurrency
-        if not self.client.connection.verifies_tls:
-            warn(f"TLS verification of {self.client.connection.server} is turned off.")
+        client = Client(partial(connect, options, timeout), timeout)
+        if not client.connection.verifies_tls:
+            warn(f"TLS verification of {client.connection.server} is turned off.")
+        return cls(client, concurrency)
 
     def identify(self) -> Json:
         connection = self.client.connection
@@ -44,7 +51,31 @@ class Cluster:
             raise OrphansError(f"{connection.server} does not answer like a Kubernetes API server.") from None
         return {"server": connection.server, "context": connection.context, "uid": uid}
 
-    def each(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    def each(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         """Run `work` on the items, `concurrency` at a time. After an exception, no further item is started."""
-        with ThreadPoolExecutor(self._concurrency) as pool:
-            return list(pool.map(work, items))
+        waiting, results = deque(enumerate(items)), {}
+        errors: list[Exception] = []
+
+        def serve() -> None:
+            try:
+                while not errors and (numbered := _take(waiting)):
+                    results[numbered[0]] = work(numbered[1])
+            except Exception as error:
+                errors.append(error)
+
+        # Daemons, unlike the threads of concurrent.futures, let a task that was stopped end at once.
+        helpers = [threading.Thread(target=serve, daemon=True) for _helper in items[1 : self._concurrency]]
+        for helper in helpers:
+            helper.start()
+        serve()
+        for helper in helpers:
+            helper.join()
+        if errors:
+            raise errors[0]
+        return [results[number] for number in range(len(items))]
+
+
+def _take(waiting: deque[T]) -> T | None:
+    with suppress(IndexError):
+        return waiting.popleft()
+    return None

@@ -8,14 +8,15 @@ from collections.abc import Callable
 from urllib.parse import quote, urlencode
 
 from .._errors import OrphansError
-from .._objects.kinds import Resource
-from .._objects.store import EVERYWHERE
+from .._objects.kinds import NAMESPACE, Resource
+from .._objects.store import EVERYWHERE, UnlistedKind
 from .._objects.types import Json
 from .client import JSON, ApiError, Client
 
-METADATA = f"{JSON};as=PartialObjectMetadata;g=meta.k8s.io;v=v1,{JSON}"
-# There is no fallback to plain JSON here: Secret data must not even arrive.
+# There is no fallback to plain JSON in these two: Secret data must not even arrive.
+METADATA_ONLY = f"{JSON};as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 METADATA_LIST = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
+METADATA = f"{METADATA_ONLY},{JSON}"
 _RESTARTS = 3
 
 T = t.TypeVar("T")
@@ -23,6 +24,25 @@ T = t.TypeVar("T")
 
 class TooManyPagesError(OrphansError):
     pass
+
+
+class Scope(t.NamedTuple):
+    """What one list or watch covers."""
+
+    resource: Resource
+    namespace: str  # or EVERYWHERE
+    within: frozenset[str] | None = None  # the namespaces that are wanted, if not all
+
+    @property
+    def key(self) -> UnlistedKind:
+        return UnlistedKind(self.namespace, self.resource.kind)
+
+    @property
+    def is_one_namespace_object(self) -> bool:
+        return self.resource.kind == NAMESPACE and self.namespace != EVERYWHERE
+
+    def includes(self, document: Json) -> bool:
+        return self.within is None or document["metadata"]["namespace"] in self.within
 
 
 def path_of(resource: Resource, namespace: str, name: str | None = None) -> str:
@@ -39,14 +59,14 @@ class Lister:
 
     def list(
         self,
-        resource: Resource,
-        namespace: str,
+        scope: Scope,
         read: Callable[[Json], T | None],
         *,
         metadata_only: bool = False,
         fields: str | None = None,
-    ) -> list[T]:
-        """What `read` makes of each item, as its page arrives."""
+    ) -> tuple[list[T], str]:
+        """What `read` makes of each item, as its page arrives, and the version to watch from."""
+        resource, namespace = scope.resource, scope.namespace
         query = {"limit": str(self._page_size), **({"fieldSelector": fields} if fields else {})}
         path, accept = path_of(resource, namespace), METADATA_LIST if metadata_only else JSON
         found: list[T] = []
@@ -66,7 +86,7 @@ class Lister:
             pages += 1
             query["continue"] = page["metadata"].get("continue")
             if not query["continue"]:
-                return found
+                return found, page["metadata"].get("resourceVersion", "")
         where = "all namespaces" if namespace == EVERYWHERE else namespace
         raise TooManyPagesError(
             f"max_pages: the {resource.plural} of {where} need more than {self._max_pages} pages of {self._page_size}. "

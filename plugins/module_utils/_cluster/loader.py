@@ -1,42 +1,48 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Takes snapshots: decides what to list, where and in which order, and what a refusal means."""
+"""Reads what a scan's options need: decides what to list, where and in which order, and what a refusal means."""
 
 from __future__ import annotations
 
 import typing as t
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from .._errors import OrphansError
 from .._objects.kinds import BUILT_IN, CASCADE_KINDS, JOB, NAMESPACE, POD, Kind, Resource
 from .._objects.parsing import Parser
 from .._objects.references import REFERRER_KINDS
-from .._objects.store import EVERYWHERE, Store, UnlistedKind
+from .._objects.store import EVERYWHERE, Store
 from .._objects.types import Json, Obj, Ref
 from .._options.scan import ScanOptions
 from .client import ApiError
 from .cluster import Cluster
-from .listing import METADATA, Lister, TooManyPagesError, path_of
+from .listing import METADATA, Lister, Scope, TooManyPagesError, path_of
+from .watching import Event, Signal, watch
 
 # With more namespaces than this, one list over the whole cluster is tried first.
 _MANY_NAMESPACES = 20
-_UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
 
 
-class _Listing(t.NamedTuple):
-    resource: Resource
-    namespace: str
-    fields: str | None = None
+class Listing(t.NamedTuple):
+    scope: Scope
+    objects: Sequence[Obj] = ()
+    version: str = ""
+    unlisted: str | None = None  # why there is no list
+
+
+def store_of(now: float, listings: Sequence[Listing]) -> Store:
+    unlisted = {listing.scope.key: listing.unlisted for listing in listings if listing.unlisted}
+    return Store(now, (obj for listing in listings for obj in listing.objects), unlisted)
 
 
 class SnapshotLoader:
+    """Its methods block, and are safe to call from any thread."""
+
     def __init__(self, cluster: Cluster, options: ScanOptions) -> None:
         self._cluster = cluster
-        self._options = options
         self.lister = Lister(cluster.client, options.page_size, options.max_pages)
         self._members = (JOB, *options.kinds, *CASCADE_KINDS)
         self._custom_users = {reference.kind for reference in options.references}
-        self._undiscovered: dict[UnlistedKind, str] = {}
-        self._not_cluster_wide: set[Kind] = set()
+        self._undiscovered: dict[Kind, str] = {}
         self.resources: dict[Kind, Resource] = {}
         for kind in dict.fromkeys((POD, *self._members, *options.usage_checks, *sorted(self._custom_users))):
             try:
@@ -45,103 +51,95 @@ class SnapshotLoader:
             except OrphansError as error:
                 if kind in self._members:
                     raise
-                self._undiscovered[UnlistedKind(EVERYWHERE, kind)] = str(error)
+                self._undiscovered[kind] = str(error)
+        self.parsers = {kind: options.parser(resource) for kind, resource in self.resources.items()}
+        self.parsers[NAMESPACE] = Parser(BUILT_IN[NAMESPACE])
 
     def snapshot(self, namespaces: Collection[str] | None, *, must_exist: bool = False) -> Store:
-        """None means every namespace that the settings cover."""
-        unlisted = dict(self._undiscovered)
-        objects = self._namespaces(namespaces, unlisted)
+        return store_of(*self.load(namespaces, must_exist=must_exist))
+
+    def load(self, namespaces: Collection[str] | None, *, must_exist: bool = False) -> tuple[float, list[Listing]]:
+        """The server's time when the listing began, and the lists. None means every namespace."""
+        listings = self._list([BUILT_IN[NAMESPACE]], namespaces)
         # The server answers a list in a misspelt namespace with an empty list.
-        missing = set(namespaces or ()) - {obj.name for obj in objects} - {gap.namespace for gap in unlisted}
+        seen = {obj.name for listing in listings for obj in listing.objects}
+        missing = set(namespaces or ()) - seen - {listing.scope.namespace for listing in listings if listing.unlisted}
         if must_exist and missing:
             raise OrphansError(f"namespaces: the cluster has no namespace {min(missing)}.")
         now = self._cluster.client.now
-        others = [resource for kind, resource in self.resources.items() if kind != POD]
-        objects += self._list(others, namespaces, unlisted)
+        listings += self._list([resource for kind, resource in self.resources.items() if kind != POD], namespaces)
         # Pods come last, so that no companion is seen without a pod that existed when it was listed.
-        objects += self.pods(namespaces)
-        return Store(now, objects, unlisted)
+        listings += self._list([BUILT_IN[POD]], namespaces)
+        return now, listings + self.reload([Scope(Resource(kind, "", ""), EVERYWHERE) for kind in self._undiscovered])
 
-    def pods(self, namespaces: Collection[str] | None, *, only_unfinished: bool = False) -> list[Obj]:
-        return self._list([BUILT_IN[POD]], namespaces, {}, _UNFINISHED if only_unfinished else None)
+    def reload(self, scopes: Sequence[Scope]) -> list[Listing]:
+        def fetch(scope: Scope) -> Listing:
+            try:
+                return self._fetch(scope)
+            except (ApiError, TooManyPagesError) as error:
+                return self._do_without(scope, error)
+
+        return self._cluster.each(fetch, scopes)
+
+    def watch(self, scope: Scope, version: str) -> Iterator[Signal | Event]:
+        return watch(self._cluster.client, scope, self.parsers[scope.resource.kind], version)
 
     def read(self, ref: Ref) -> Obj | None:
         """The object that has this name right now. A list of one needs no permission beyond list."""
-        found = self._fetch(_Listing(self.resources[ref.kind], ref.namespace, f"metadata.name={ref.name}"), None)
+        found = self._fetch(Scope(self.resources[ref.kind], ref.namespace), f"metadata.name={ref.name}").objects
         return found[0] if found else None
 
-    def _namespaces(self, names: Collection[str] | None, unlisted: dict[UnlistedKind, str]) -> list[Obj]:
-        resource = BUILT_IN[NAMESPACE]
-        read = Parser(resource)
-
-        def fetch(name: str) -> list[Obj]:
+    def _list(self, resources: Iterable[Resource], namespaces: Collection[str] | None) -> list[Listing]:
+        def fetch(scope: Scope) -> Listing | list[Scope]:
+            """Or else the scopes to try in its place."""
             try:
-                if name == EVERYWHERE:
-                    return self.lister.list(resource, name, read, metadata_only=True)
-                return [read(self._cluster.client.request("GET", path_of(resource, "", name), accept=METADATA))]
-            except ApiError as error:
-                if error.status not in (403, 404):
-                    raise
-                if error.status == 403 and (names is None or name != EVERYWHERE):
-                    unlisted[UnlistedKind(name, NAMESPACE)] = "forbidden"
-                return []
-
-        everything = fetch(EVERYWHERE) if names is None or len(names) > _MANY_NAMESPACES else []
-        return everything or [obj for found in self._cluster.each(fetch, names or ()) for obj in found]
-
-    def _list(
-        self,
-        resources: Sequence[Resource],
-        namespaces: Collection[str] | None,
-        unlisted: dict[UnlistedKind, str],
-        fields: str | None = None,
-    ) -> list[Obj]:
-        objects: list[Obj] = []
-
-        def fetch(listing: _Listing) -> list[_Listing]:
-            """Returns the listings to try in its place."""
-            kind = listing.resource.kind
-            try:
-                objects.extend(self._fetch(listing, namespaces))
+                return self._fetch(scope)
             except (ApiError, TooManyPagesError) as error:
-                forbidden = isinstance(error, ApiError) and error.status == 403
-                if (
-                    listing.namespace == EVERYWHERE
-                    and namespaces
-                    and (forbidden or isinstance(error, TooManyPagesError))
-                ):
-                    self._not_cluster_wide.add(kind)
-                    return [listing._replace(namespace=namespace) for namespace in namespaces]
-                if kind == POD or (kind in self._members and not forbidden):
+                too_wide = isinstance(error, TooManyPagesError) or error.status == 403
+                if too_wide and namespaces and scope.namespace == EVERYWHERE:
+                    return [Scope(scope.resource, namespace) for namespace in namespaces]
+                return self._do_without(scope, error)
+
+        listings: list[Listing] = []
+        scopes = [scope for resource in resources for scope in self._scopes(resource, namespaces)]
+        while scopes:
+            answers = self._cluster.each(fetch, scopes)
+            listings += (answer for answer in answers if isinstance(answer, Listing))
+            scopes = [scope for answer in answers if isinstance(answer, list) for scope in answer]
+        return listings
+
+    def _scopes(self, resource: Resource, namespaces: Collection[str] | None) -> list[Scope]:
+        kind = resource.kind
+        crosses = kind in self._custom_users or (kind in REFERRER_KINDS and REFERRER_KINDS[kind].crosses_namespaces)
+        if namespaces is None or crosses:
+            return [Scope(resource, EVERYWHERE)]
+        if len(namespaces) > _MANY_NAMESPACES:
+            return [Scope(resource, EVERYWHERE, frozenset(namespaces) if resource.namespaced else None)]
+        return [Scope(resource, namespace) for namespace in namespaces]
+
+    def _do_without(self, scope: Scope, error: OrphansError) -> Listing:
+        """Raises the error, unless the protections can make up for the missing list."""
+        kind, forbidden = scope.resource.kind, isinstance(error, ApiError) and error.status == 403
+        if kind == POD or (kind in (NAMESPACE, *self._members) and not forbidden):
+            raise error
+        return Listing(scope, unlisted="forbidden" if forbidden else str(error))
+
+    def _fetch(self, scope: Scope, fields: str | None = None) -> Listing:
+        if cause := self._undiscovered.get(scope.resource.kind):
+            return Listing(scope, unlisted=cause)
+        parser = self.parsers[scope.resource.kind]
+        if scope.is_one_namespace_object:
+            try:
+                obj = parser(
+                    self._cluster.client.request("GET", path_of(scope.resource, "", scope.namespace), None, METADATA)
+                )
+            except ApiError as error:
+                if error.status != 404:
                     raise
-                unlisted[UnlistedKind(listing.namespace, kind)] = "forbidden" if forbidden else str(error)
-            return []
-
-        listings = [
-            _Listing(resource, namespace, fields)
-            for resource in resources
-            for namespace in self._where_to_list(resource.kind, namespaces)
-        ]
-        while listings:
-            listings = [retry for retries in self._cluster.each(fetch, listings) for retry in retries]
-        return objects
-
-    def _where_to_list(self, kind: Kind, namespaces: Collection[str] | None) -> Collection[str]:
-        if namespaces is None:
-            return (EVERYWHERE,)
-        wide = len(namespaces) > _MANY_NAMESPACES or self._crosses_namespaces(kind)
-        return (EVERYWHERE,) if wide and kind not in self._not_cluster_wide else namespaces
-
-    def _crosses_namespaces(self, kind: Kind) -> bool:
-        return kind in self._custom_users or (kind in REFERRER_KINDS and REFERRER_KINDS[kind].crosses_namespaces)
-
-    def _fetch(self, listing: _Listing, namespaces: Collection[str] | None) -> list[Obj]:
-        reader = self._options.parser(listing.resource)
-        wanted = None if namespaces is None or self._crosses_namespaces(listing.resource.kind) else set(namespaces)
+                return Listing(scope)
+            return Listing(scope, [obj], obj.resource_version)
 
         def read(item: Json) -> Obj | None:
-            return reader(item) if wanted is None or item["metadata"]["namespace"] in wanted else None
+            return parser(item) if scope.includes(item) else None
 
-        return self.lister.list(
-            listing.resource, listing.namespace, read, metadata_only=reader.metadata_only, fields=listing.fields
-        )
+        return Listing(scope, *self.lister.list(scope, read, metadata_only=parser.metadata_only, fields=fields))

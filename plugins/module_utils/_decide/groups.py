@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from .._objects.kinds import DAEMON_SET, REPLICA_SET
 from .._objects.types import DeviceClaim, Job, Obj, Pod, Workload, sort_key
@@ -23,7 +23,7 @@ class Group:
 
     __slots__ = ("companions", "id", "job_ids", "jobs", "members", "name", "namespace", "outsider", "pods", "uids")
 
-    def __init__(self, group_id: str, members: Iterable[Obj], same_labels: Sequence[Obj], options: ScanOptions) -> None:
+    def __init__(self, group_id: str, members: Iterable[Obj], same_labels: Iterable[Obj], options: ScanOptions) -> None:
         self.id = group_id
         self.namespace, _slash, key = group_id.partition("/")
         self.name = key.split(":", 1)[-1]
@@ -77,6 +77,17 @@ class Group:
     @property
     def is_long_running(self) -> bool:
         return has_long_running_controller(self.members[0])
+
+    @property
+    def suspended_by_us(self) -> Job | None:
+        """A Job that a delete has suspended, if the group has no other work left than such Jobs and their pods."""
+        jobs = {job.uid: job for job in self.jobs if job.suspended_for and not job.finished}
+        others = (w for w in self.unfinished if w.uid not in jobs and jobs.keys().isdisjoint(o.uid for o in w.owners))
+        return next(iter(jobs.values())) if jobs and not any(others) else None
+
+    @property
+    def suspended_by_others(self) -> Job | None:
+        return next((job for job in self.jobs if job.suspended and not (job.suspended_for or job.finished)), None)
 
     @property
     def user_claim(self) -> DeviceClaim | None:

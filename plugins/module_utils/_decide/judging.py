@@ -7,13 +7,15 @@ from collections.abc import Iterable, Sequence
 
 from .._errors import OrphansError, shown
 from .._objects.types import DeviceClaim, Obj, Pod, Service, Workload
+from .gate import GateContext, gate
 from .groups import Group
 from .liveness import sign_of_life
-from .protections import RELEASE_PROTECTIONS, ProtectionContext, first_protection, protect
 from .rules.finished import unreported
 from .rules.over_quota import beyond_quota
 from .rules.registry import RULES
 from .rules.stale_claim import staleness
+from .sparing import spare
+from .usage import Usage
 from .verdicts import Reason, RuleContext, Verdict
 
 
@@ -22,7 +24,7 @@ def judge(groups: Sequence[Group], context: RuleContext) -> list[Verdict]:
     for group, detail in _over_quota(list(verdicts.values()), context):
         verdicts[group.id] = _orphaned(group, Reason("over_quota", detail))
     leaving = leaving_with(verdicts.values(), context)
-    protect(verdicts.values(), context, leaving)
+    spare(verdicts.values(), context, leaving)
     for group in groups:
         if claim := group.user_claim:
             verdicts[group.id] = _judge_claim(group, claim, context, leaving)
@@ -43,10 +45,13 @@ def _apply_rules(group: Group, context: RuleContext) -> Verdict:
     if selected and why:
         return _orphaned(group, why)
     if unfinished := group.unfinished:
+        job = group.suspended_by_us
+        if job and job.suspended_for in RULES and job.suspended_for not in context.options.skip_rules:
+            return _orphaned(group, Reason(job.suspended_for, f"An earlier delete suspended {job}, and did not finish"))
         detail = why.detail if why else f"{unfinished[0]} is {unfinished[0].phase}"
         return Verdict(group, "active", Reason("unfinished", detail))
-    if protection := first_protection(group.workloads, ProtectionContext(context, group.uids, ())):
-        return Verdict(group, "protected", protection)
+    if veto := GateContext.of(group, context, Usage(context.store)).veto:
+        return Verdict(group, "protected", veto.why)
     verdict = Verdict(group, "retained", why or Reason("finished", "Finished, but skip_rules has finished"))
     for companion in group.companions:
         if companion.kind in context.options.delete_on_finish:
@@ -98,22 +103,23 @@ def _over_quota(verdicts: list[Verdict], context: RuleContext) -> Iterable[tuple
         for verdict in verdicts
         if verdict.state == "retained" and verdict.group.has_finished and not unreported(verdict.group, context)
     ]
-    protect(trials, context, leaving_with([*verdicts, *trials], context))
+    spare(trials, context, leaving_with([*verdicts, *trials], context))
     unprotected = [trial.group for trial in trials if trial.state == "orphaned"]
     return beyond_quota(unprotected, options.max_finished, options.queue_label)
 
 
 def _judge_claim(group: Group, claim: DeviceClaim, context: RuleContext, leaving: set[Obj]) -> Verdict:
+    usage = Usage(context.store, leaving.__contains__)
     users_own = Reason("user_claim", f"{claim} was made by a user")
     stale = None if "stale_claim" in context.options.skip_rules else staleness(claim, context.store, leaving)
     if not stale:
         if claim.being_deleted:
             return Verdict(group, "terminating", Reason("terminating", f"{claim} is being deleted"))
-        if user := context.store.user_of(claim, leaving):
+        if user := usage.user_of(claim):
             return Verdict(group, "active", Reason("in_use", str(user)))
         return Verdict(group, "protected", users_own)
-    if why := first_protection([claim], ProtectionContext(context, group.uids, leaving), RELEASE_PROTECTIONS):
-        return Verdict(group, "protected", why)
+    for objection in gate(claim, GateContext.of(group, context, usage), releasing=True):
+        return Verdict(group, "protected", objection.why)
     verdict = Verdict(group, "orphaned", Reason("stale_claim", stale), releasing=context.options.release_claims)
     if not verdict.releasing:
         verdict.exceptions[claim] = Reason("user_claim", f"{users_own.detail}; release_claims would free its devices")

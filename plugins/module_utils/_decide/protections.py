@@ -1,24 +1,23 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Reasons to keep what a rule selected, and the one place that applies them."""
+"""Reasons to keep what a rule selected. The gate applies them."""
 
 from __future__ import annotations
 
+import typing as t
 from collections.abc import Callable, Collection, Container, Iterable
-from dataclasses import dataclass
 
 from .._objects.kinds import BUILT_IN, JOB, POD, Kind
 from .._objects.markers import DISRUPTION_MARKERS, KEEP_MARKERS, keep_mark, managed_as
 from .._objects.references import REFERRER_KINDS
 from .._objects.types import Obj, Owner, Pod, Workload
 from .groups import is_user_claim
-from .verdicts import Reason, RuleContext, Verdict
+from .verdicts import Reason, RuleContext
 
 
-@dataclass(frozen=True)
-class ProtectionContext:
+class ProtectionContext(t.NamedTuple):
     rules: RuleContext
     group_uids: Container[str | None]
-    leaving: Container[Obj]  # what is on its way out, and so uses nothing
+    user_of: Callable[[Obj], Obj | None]
 
 
 # A protection returns the detail if it keeps the object.
@@ -27,7 +26,7 @@ Protection = Callable[[Obj, ProtectionContext], "str | None"]
 
 def marked(obj: Obj, context: ProtectionContext) -> str | None:
     checks = [(obj, KEEP_MARKERS)]
-    if namespace := context.rules.store.namespaces.get(obj.namespace):
+    if namespace := context.rules.store.namespace(obj.namespace):
         checks.append((namespace, KEEP_MARKERS))
     if isinstance(obj, Pod) and not obj.finished and obj.phase != "Pending":
         checks.append((obj, DISRUPTION_MARKERS))
@@ -39,22 +38,23 @@ def marked(obj: Obj, context: ProtectionContext) -> str | None:
     return None
 
 
-def keep_when(obj: Obj, _hearing: ProtectionContext) -> str | None:
+def keep_when(obj: Obj, _context: ProtectionContext) -> str | None:
     return f"{obj} satisfies keep_when" if obj.satisfies("keep_when") else None
 
 
-def user_claim(obj: Obj, _hearing: ProtectionContext) -> str | None:
+def user_claim(obj: Obj, _context: ProtectionContext) -> str | None:
     return f"{obj} was made by a user" if is_user_claim(obj) else None
 
 
 def in_use(obj: Obj, context: ProtectionContext) -> str | None:
-    user = None if isinstance(obj, Workload) else context.rules.store.user_of(obj, context.leaving)
+    user = None if isinstance(obj, Workload) else context.user_of(obj)
     return str(user) if user else None
 
 
 def owned(obj: Obj, context: ProtectionContext) -> str | None:
     store = context.rules.store
-    for owner in obj.owners:
+    # What is in no group or in another is met only as a member's dependent, and its other owners keep it by themselves.
+    for owner in obj.owners if obj.uid in context.group_uids else ():
         if owner.uid in context.group_uids:
             continue
         if owner.kind in (POD, JOB) and owner.uid not in store.by_uid:
@@ -72,7 +72,7 @@ def _is_ignored(owner: Owner, context: RuleContext) -> bool:
     return any(kind.lower() in spellings for kind in context.options.ignore_owners)
 
 
-def managed(obj: Obj, _hearing: ProtectionContext) -> str | None:
+def managed(obj: Obj, _context: ProtectionContext) -> str | None:
     if isinstance(obj, Pod) and obj.owners:
         return None  # Its labels are copied from a template: the tool deployed its controller, not the pod.
     manager = managed_as(obj)
@@ -80,24 +80,32 @@ def managed(obj: Obj, _hearing: ProtectionContext) -> str | None:
 
 
 def unverified(obj: Obj, context: ProtectionContext) -> str | None:
-    if not context.rules.store.unlisted:
+    store, warnings = context.rules.store, context.rules.warnings
+    if obj.unreadable:
+        warnings.add(f"{obj} in {obj.namespace} cannot be read ({obj.unreadable}), so it is kept.")
+        return f"{obj} cannot be read"
+    for odd in store.lookup(_unreadable_in, obj.namespace):
+        if odd.kind in _possible_users(obj.kind, context.rules):
+            warnings.add(f"{odd} in {obj.namespace} cannot be read ({odd.unreadable}), so what it may use is kept.")
+            return f"{odd} cannot be read, and may use it"
+    if not store.unlisted:
         return None
-    if context.rules.store.is_unlisted(JOB, obj.namespace) and any(owner.kind == JOB for owner in obj.owners):
-        context.rules.warnings.add(f"What Jobs own in {obj.namespace} is kept as unverified. Grant list on jobs.batch.")
+    if store.is_unlisted(JOB, obj.namespace) and any(owner.kind == JOB for owner in obj.owners):
+        warnings.add(f"What Jobs own in {obj.namespace} is kept as unverified. Grant list on jobs.batch.")
         return f"{obj} is owned by a Job, and Jobs may not be listed"
-    unchecked = [
-        kind
-        for kind in _possible_users(obj.kind, context.rules)
-        if context.rules.store.is_unlisted(kind, obj.namespace)
-    ]
+    unchecked = [kind for kind in _possible_users(obj.kind, context.rules) if store.is_unlisted(kind, obj.namespace)]
     if not unchecked:
         return None
     names = ", ".join(map(str, unchecked))
-    context.rules.warnings.add(
+    warnings.add(
         f"{obj.kind.name} objects in {obj.namespace} are kept as unverified, because these could not be listed: "
         f"{names}. Grant list on them, or leave them out of usage_checks and references."
     )
     return f"Could not list {names}"
+
+
+def _unreadable_in(obj: Obj) -> Collection[str]:
+    return (obj.namespace,) if obj.unreadable else ()
 
 
 def _possible_users(target: Kind, context: RuleContext) -> list[Kind]:
@@ -119,50 +127,3 @@ def first_protection(
             if detail := protection(obj, context):
                 return Reason(protection.__name__, detail)
     return None
-
-
-def protect(verdicts: Collection[Verdict], context: RuleContext, leaving: set[Obj]) -> None:
-    """Take from each verdict what must stay. `leaving` holds all that is going, and shrinks with them."""
-    unsettled = True
-    while unsettled:
-        unsettled = False
-        for verdict in verdicts:
-            spared = _protect_group(verdict, context, leaving) if verdict.going else set()
-            leaving -= spared
-            # What is spared may use something that an earlier group was about to lose.
-            unsettled |= any(obj.is_user for obj in spared)
-
-
-def _protect_group(verdict: Verdict, context: RuleContext, leaving: set[Obj]) -> set[Obj]:
-    """Returns the members that no longer go."""
-    group, before = verdict.group, set(verdict.going)
-    protections = ProtectionContext(context, group.uids, leaving)
-    group_why = first_protection((obj for obj in group.members if isinstance(obj, Workload)), protections)
-    at_risk = () if group_why else verdict.going | verdict.cascade()
-    for member in group.members:
-        if member in at_risk and not isinstance(member, Workload) and (why := first_protection([member], protections)):
-            owners = _owners_above(member, verdict) & verdict.going
-            verdict.exceptions[member] = why
-            verdict.going -= {member, *owners}
-            for owner in sorted(owners, key=lambda owner: owner.ref):
-                inherited = Reason(why.reason, f"{owner} owns {member}: {why.detail}")
-                verdict.exceptions[owner] = inherited
-                if isinstance(owner, Workload):
-                    group_why = group_why or inherited
-    if group_why:
-        verdict.going.clear()
-    if not verdict.going and (group_why or verdict.state == "orphaned"):
-        verdict.state = "protected"
-        verdict.why = group_why or next(verdict.exceptions[obj] for obj in group.members if obj in before)
-    return before - verdict.going
-
-
-def _owners_above(obj: Obj, verdict: Verdict) -> set[Obj]:
-    members = {member.uid: member for member in verdict.group.members}
-    above: set[Obj] = set()
-    frontier = [obj]
-    while frontier:
-        found = {members[owner.uid] for owner in frontier.pop().owners if owner.uid in members} - above
-        above |= found
-        frontier += found
-    return above

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The words in which the model answers."""
+"""What rules and protections are given, and how they answer."""
 
 from __future__ import annotations
 
@@ -43,13 +43,3 @@ class Verdict:
     going: set[Obj] = field(default_factory=set)  # to be deleted
     releasing: bool = False
     exceptions: dict[Obj, Reason] = field(default_factory=dict)  # members whose reason is not the group's
-
-    def cascade(self) -> set[Obj]:
-        """Members that garbage collection would take along with those that go."""
-        staying = [member for member in self.group.members if member.owners and member not in self.going]
-        doomed = {obj.uid for obj in self.going}
-        taken: set[Obj] = set()
-        while found := {obj for obj in staying if any(owner.uid in doomed for owner in obj.owners)} - taken:
-            taken |= found
-            doomed.update(obj.uid for obj in found)
-        return taken

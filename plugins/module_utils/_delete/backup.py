@@ -9,46 +9,56 @@ import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 
 from .._cluster.cluster import Cluster
+from .._cluster.listing import Scope
 from .._cluster.loader import SnapshotLoader
+from .._decide.verdicts import RuleContext
 from .._errors import OrphansError, shown
-from .._objects.kinds import SECRET, SERVICE, VOLUME_CLAIM, Kind, Resource
-from .._objects.types import Json, Obj, Workload
-from .review import GroupDeletion
+from .._objects.kinds import CASCADE_KINDS, SECRET, SERVICE, VOLUME_CLAIM, Resource
+from .._objects.types import Json, Obj
 
 # Owners are left out too: they are gone, and garbage collection would take a restored object at once.
 _METADATA = ("name", "namespace", "labels", "annotations")
 
 
-def back_up(
-    cluster: Cluster, loader: SnapshotLoader, errands: Sequence[GroupDeletion], folder: str, *, with_secrets: bool
-) -> None:
-    wanted: defaultdict[tuple[Kind, str], set[str]] = defaultdict(set)
-    for obj in (obj for errand in errands for obj in _doomed(errand)):
-        if not isinstance(obj, Workload) and (with_secrets or obj.kind != SECRET):
+class Backup:
+    def __init__(
+        self, cluster: Cluster, loader: SnapshotLoader, context: RuleContext, folder: str, *, with_secrets: bool
+    ) -> None:
+        self._cluster, self._loader, self._store, self._folder = cluster, loader, context.store, folder
+        self._kinds = {*context.options.kinds, *CASCADE_KINDS} - (set() if with_secrets else {SECRET})
+        self._saved: set[str | None] = set()
+
+    def unsaved(self, going: Sequence[Obj]) -> list[Obj]:
+        """Of these objects and of what would go with them."""
+        doomed = (*going, *self._store.descendants(*going))
+        return [obj for obj in doomed if obj.kind in self._kinds and obj.uid not in self._saved]
+
+    def save(self, objects: Sequence[Obj]) -> None:
+        """It blocks."""
+        by_scope: defaultdict[Scope, list[Obj]] = defaultdict(list)
+        for obj in objects:
             if obj.uid is None:
                 raise OrphansError(f"backup_dir: {obj} in {obj.namespace} may not be read, so it cannot be backed up.")
-            wanted[obj.kind, obj.namespace].add(obj.uid)
+            by_scope[Scope(self._loader.resources[obj.kind], obj.namespace)].append(obj)
+        try:
+            os.makedirs(self._folder, mode=0o700, exist_ok=True)
+            self._cluster.each(lambda scope: self._save(scope, by_scope[scope]), list(by_scope))
+        except OSError as error:
+            raise OrphansError(f"backup_dir: cannot write to {shown(self._folder)}: {error.strerror}.") from None
+        self._saved.update(obj.uid for obj in objects)
 
-    def save_all(key: tuple[Kind, str]) -> None:
-        resource = loader.resources[key[0]]
+    def _save(self, scope: Scope, objects: list[Obj]) -> None:
+        uids = {obj.uid for obj in objects}
 
         def save(item: Json) -> None:
-            if item["metadata"]["uid"] in wanted[key]:
-                _write(os.path.join(folder, _file_name(resource, item["metadata"])), _manifest(resource, item))
+            if item["metadata"]["uid"] in uids:
+                path = os.path.join(self._folder, _file_name(scope.resource, item["metadata"]))
+                _write(path, _manifest(scope.resource, item))
 
-        loader.lister.list(resource, key[1], save)
-
-    try:
-        os.makedirs(folder, mode=0o700, exist_ok=True)
-        cluster.each(save_all, list(wanted))
-    except OSError as error:
-        raise OrphansError(f"backup_dir: cannot write to {shown(folder)}: {error.strerror}.") from None
-
-
-def _doomed(errand: GroupDeletion) -> list[Obj]:
-    return [*(obj for _entry, obj in errand.to_delete()), *errand.cascade]
+        self._loader.lister.list(scope, save, fields=None if objects[1:] else f"metadata.name={objects[0].name}")
 
 
 def _file_name(resource: Resource, metadata: Json) -> str:
@@ -77,6 +87,10 @@ def _manifest(resource: Resource, item: Json) -> Json:
 
 def _write(path: str, manifest: Json) -> None:
     descriptor, temporary = tempfile.mkstemp(dir=os.path.dirname(path), suffix=".part")  # mode 0600
-    with open(descriptor, "w", encoding="utf-8") as file:
-        json.dump(manifest, file, indent=2)
-    os.replace(temporary, path)
+    try:
+        with open(descriptor, "w", encoding="utf-8") as file:
+            json.dump(manifest, file, indent=2)
+        os.replace(temporary, path)
+    finally:
+        with suppress(FileNotFoundError):
+            os.remove(temporary)

@@ -1,51 +1,124 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The sweep: check the plan, look again, delete pods, wait, delete Jobs and companions."""
+"""A delete from end to end: check the plan, open the live view, then for each object gate, write and record."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from functools import partial
+
 from .._cluster.cluster import Cluster
+from .._cluster.event_loop import EventLoop
 from .._cluster.loader import SnapshotLoader
-from .._decide.verdicts import Reason
+from .._decide.verdicts import Reason, RuleContext
+from .._errors import OrphansError
+from .._objects.times import NEVER
 from .._options.delete import DeleteOptions
-from .._plan.limits import check_age, check_cluster, choose_groups
+from .._options.scan import ScanOptions
+from .._plan.limits import check_age, check_cluster, choose_groups, needs_fresher_ids
 from .._plan.reader import Plan, scan_options_of
-from .backend import CheckModeBackend, LiveBackend
-from .backup import back_up
-from .companions import finish_as_pods_go
-from .context import DeleteContext
+from .backend import Backend, CheckModeBackend, LiveBackend
+from .backup import Backup
+from .entries import State
+from .journal import Journal
 from .ledger import Ledger
-from .releases import release_claims
-from .workloads import stop_workloads
+from .progress import Progress
+from .scheduler import Scheduler
+
+DRAIN_SECONDS = 3.0  # for which a run that has failed still listens for answers
+
+_INTERRUPTED = Reason("interrupted", "The run failed before it got this far")
 
 
-def sweep(cluster: Cluster, plan: Plan, policy: DeleteOptions, ledger: Ledger, *, check_mode: bool) -> None:
-    """Everything that happens is in the ledger, even if this raises."""
-    chosen, deferred = choose_groups(plan, policy)
-    identity = cluster.identify()
-    check_cluster(plan, identity["server"], identity["uid"])
-    check_age(plan, chosen, policy, cluster.client.now)
-    settings = scan_options_of(plan, cluster.discovery.find)
+class _TimeLimitError(Exception):
+    pass
 
-    errands = ledger.take_on(chosen)
-    for errand in ledger.take_on(deferred):
-        ledger.close(errand, "kept", Reason("deferred", f"limit is {policy.limit}"))
-    if not errands:
-        return
-    loader = SnapshotLoader(cluster, settings)
-    stage = (
-        CheckModeBackend(loader, settings, policy, ledger)
-        if check_mode
-        else LiveBackend(cluster, loader, settings, policy, ledger)
-    )
-    run = DeleteContext(cluster, stage, policy, ledger, plan.scanned_at)
 
-    run.look(errands)
-    if not check_mode:
-        ledger.open_journal(policy.journal, identity)
-        if policy.backup_dir:
-            back_up(cluster, loader, errands, policy.backup_dir, with_secrets=policy.backup_secrets)
-    releases = [errand for errand in errands if errand.planned.reason == "stale_claim"]
-    deletions = [errand for errand in errands if errand.planned.reason != "stale_claim"]
-    stop_workloads(run, deletions)
-    finish_as_pods_go(run, deletions)
-    release_claims(run, releases)
+class Deletion:
+    """However `run` ends, every entry of the ledger is then in a list of the result."""
+
+    def __init__(
+        self, plan: Plan, options: DeleteOptions, loop: EventLoop, ledger: Ledger, *, check_mode: bool
+    ) -> None:
+        self._plan, self._options, self._loop, self._ledger, self._check_mode = plan, options, loop, ledger, check_mode
+        self._scheduler: Scheduler | None = None
+        self._rest = _INTERRUPTED  # why what is left at the end is kept
+
+    def run(self, connect: Callable[[], Cluster]) -> None:
+        with ExitStack() as files:
+            try:
+                self._run_in_time(connect, files)
+            finally:
+                if self._scheduler:
+                    self._scheduler.drain(DRAIN_SECONDS)
+                self._ledger.finish(self._rest)
+        if self._ledger.journal_failure:
+            raise self._ledger.journal_failure
+
+    def _run_in_time(self, connect: Callable[[], Cluster], files: ExitStack) -> None:
+        options = self._options
+        if options.progress_file:
+            files.enter_context(closing(Progress(options.progress_file, self._loop, self._ledger, self._activity)))
+        if options.time_limit not in (None, NEVER):
+            self._loop.later(options.time_limit or 0, _reach_time_limit)
+        try:
+            self._run(connect, files)
+            self._rest = Reason("deferred", f"limit is {options.limit}")
+        except _TimeLimitError:
+            self._rest = Reason("deferred", f"time_limit is {options.time_limit}")
+            if self._scheduler:
+                self._scheduler.wind_down(self._rest)
+
+    def _run(self, connect: Callable[[], Cluster], files: ExitStack) -> None:
+        options, loop, ledger = self._options, self._loop, self._ledger
+        ledger.take_on(choose_groups(self._plan, options))
+        try:
+            cluster = loop.call(connect)
+            files.callback(cluster.client.give_up, "The task has ended.")
+            server, scan_options = loop.call(partial(self._check_plan, cluster))
+        except OrphansError:
+            ledger.groups.clear()  # A plan that is refused has no outcome, not even "kept".
+            raise
+        if not ledger.groups or options.limit == 0:
+            return
+
+        loader = loop.call(partial(SnapshotLoader, cluster, scan_options))
+        backend = self._open_backend(cluster, loader)
+        files.callback(backend.close)
+        context = RuleContext(backend.store, scan_options)
+        files.callback(lambda: ledger.warnings.update(context.some_warnings()))
+        ledger.bind(backend.store, self._plan.scanned_at)
+        for group in ledger.groups:
+            # The plan was accepted for the first so many groups, and `limit` may now reach beyond them.
+            if needs_fresher_ids(self._plan, group.planned, options, backend.store.now) and options.limit is not None:
+                group.halted = State.KEPT, Reason("deferred", f"max_ids_age is {options.max_ids_age}")
+
+        backup = None
+        if options.journal and not self._check_mode:
+            ledger.journal = files.enter_context(closing(Journal(options.journal, server))).append
+        if options.backup_dir and not self._check_mode:
+            backup = Backup(cluster, loader, context, options.backup_dir, with_secrets=options.backup_secrets)
+        scheduler = Scheduler(loop, backend, context, ledger, options, backup)
+        if backup:
+            loop.call(partial(backup.save, backup.unsaved(scheduler.likely_to_go())))
+        self._scheduler = scheduler
+        scheduler.run()
+
+    def _check_plan(self, cluster: Cluster) -> tuple[str, ScanOptions]:
+        identity = cluster.identify()
+        check_cluster(self._plan, identity["server"], identity["uid"])
+        check_age(self._plan, [group.planned for group in self._ledger.groups], self._options, cluster.client.now)
+        return identity["server"], scan_options_of(self._plan, cluster.discovery.find)
+
+    def _open_backend(self, cluster: Cluster, loader: SnapshotLoader) -> Backend:
+        namespaces = sorted({group.planned.namespace for group in self._ledger.groups})
+        if self._check_mode:
+            return CheckModeBackend(self._loop.call(partial(loader.snapshot, namespaces)), self._loop, self._options)
+        return LiveBackend(cluster.client, loader, self._loop, namespaces)
+
+    def _activity(self) -> str:
+        return self._scheduler.activity if self._scheduler else "looking at the cluster"
+
+
+def _reach_time_limit() -> None:
+    raise _TimeLimitError

@@ -1,153 +1,199 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The record of a sweep: every planned object ends in exactly one result list."""
+"""The only code that changes an entry's state or adds a record. It never calls an object what the store contradicts."""
 
 from __future__ import annotations
 
-import json
-import os
-import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator
 
+from .._cluster.writing import Outcome
 from .._decide.verdicts import Reason
-from .._errors import OrphansError, shown
-from .._objects.kinds import JOB, POD
-from .._objects.times import format_time
-from .._objects.types import Json, Obj, Pod, Ref
-from .._plan.reader import Entry, PlannedGroup
-from .review import GroupDeletion, namesake
-from .writer import CHANGES, Outcome
+from .._objects.kinds import POD
+from .._objects.store import Store
+from .._objects.types import Job, Obj, Ref
+from .._plan.reader import PlannedGroup, PlannedObject
+from .entries import OPEN, Entry, GroupDeletion, Record, State
 
-RESULT_LISTS = ("deleted", "released", "absent", "terminating", "kept", "blocked", "errors")
-JOURNAL_FORMAT = 1
+_UNANSWERED = "The run ended before the server answered, so the write may have been carried out."
+
+
+def namesake(ref: Ref) -> Reason:
+    return Reason("replaced", f"{ref.kind.name} {ref.name} is a namesake, created since the scan")
 
 
 class Ledger:
-    """One thread works on an errand at a time. Across errands, only atomic appends are shared."""
-
     def __init__(self) -> None:
-        self.changed = False
+        self.groups: list[GroupDeletion] = []
+        self.store: Store | None = None
+        self.by_uid: dict[str | None, Entry] = {}  # of the entries whose object this run has seen
         self.warnings: set[str] = set()
-        self.activity = "checking the plan"
-        self.total = 0
-        self._errands: list[GroupDeletion] = []
-        self._rows: dict[str, list[Json]] = {name: [] for name in RESULT_LISTS}
-        self._written: list[tuple[str, Ref]] = []
-        self._journal: int | None = None
+        self.journal: Callable[[Entry, Record], None] | None = None
+        self.journal_failure: Exception | None = None
 
-    @property
-    def settled(self) -> int:
-        return sum(map(len, self._rows.values()))
+    def entries(self) -> Iterator[Entry]:
+        return (entry for group in self.groups for entry in group.entries if entry.state is not State.UNTOUCHED)
 
-    def take_on(self, groups: Iterable[PlannedGroup]) -> list[GroupDeletion]:
-        errands = [GroupDeletion.of(group) for group in groups]
-        self._errands += errands
-        self.total += sum(len(errand.open) for errand in errands)
-        return errands
+    def take_on(self, groups: Iterable[PlannedGroup]) -> None:
+        self.groups += map(GroupDeletion.of, groups)
 
-    def open_journal(self, path: str | None, cluster: Json) -> None:
-        self._server = cluster["server"]
-        try:
-            self._journal = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600) if path else None
-        except OSError as error:
-            raise OrphansError(f"journal: cannot write {shown(path)}: {error.strerror}.") from None
+    def bind(self, store: Store, scanned_at: float) -> None:
+        """Find each entry's object, and settle those that need no write."""
+        self.store = store
+        for group in self.groups:
+            for entry in group.entries:
+                entry.obj = _object_of(entry.planned, store, scanned_at)
+                if entry.obj and entry.obj.uid:
+                    self.by_uid[entry.obj.uid] = entry
+                if entry.state is State.PENDING and (not entry.obj or entry.planned.action == "wait"):
+                    self.close(entry, State.KEPT, self._why_unwritten(entry))
+            jobs = (entry.obj for entry in group.entries if isinstance(entry.obj, Job))
+            group.queued_at_first = frozenset(job.uid for job in jobs if job.suspended and not job.suspended_for)
 
-    def record(self, errand: GroupDeletion, verb: str, obj: Obj, outcome: Outcome) -> None:
-        """A write was sent."""
-        if outcome in CHANGES:
-            self.changed = True
-            self._written.append((verb, obj.ref))
-        if self._journal is not None:
-            line = {"format": JOURNAL_FORMAT, "time": format_time(time.time()), "server": self._server, "action": verb}
-            line.update(_row(errand, obj.ref, obj.uid), api_version=obj.api_version, reason=errand.planned.reason)
+    @staticmethod
+    def _why_unwritten(entry: Entry) -> Reason:
+        if entry.obj:
+            return Reason("recovered", f"{entry} is not being deleted")
+        return Reason("unverified", f"{entry.planned.ref.kind} may no longer be listed")
+
+    def present(self, entry: Entry) -> Obj | None:
+        """The entry's object as it is now. One that cannot be seen is taken to be there until a delete has answered."""
+        if not (obj := entry.obj) or not self.store:
+            return None
+        if obj.uid:
+            return self.store.by_uid.get(obj.uid)
+        return None if entry.records and entry.records[-1].outcome in (Outcome.DONE, Outcome.ABSENT) else obj
+
+    def observe(self, obj: Obj) -> Entry | None:
+        """Take note that the object has changed or gone."""
+        if entry := self.by_uid.get(obj.uid):
+            entry.obj = obj
+            if obj.owners and not self.present(entry):
+                entry.outlived_by_owners = not any(owner.write or owner.removed for owner in self.owners_of(entry))
+            if entry.state is State.TERMINATING and entry.removed:
+                self.close(entry, State.TERMINATING)
+        return entry
+
+    def begin(self, entry: Entry) -> None:
+        entry.state = State.WRITING
+
+    def reopen(self, entry: Entry) -> None:
+        entry.state = State.PENDING
+
+    def record(self, entry: Entry, action: str, outcome: Outcome) -> None:
+        record = Record(action, outcome)
+        entry.records += (record,)
+        entry.write = entry.troubles = None
+        if self.journal:
             try:
-                # One unbuffered append per line survives a kill, and does not interleave with another run's.
-                os.write(self._journal, json.dumps({**line, "outcome": outcome.value}).encode() + b"\n")
-            except OSError as error:
-                raise OrphansError(f"journal: cannot write: {error.strerror}.") from None
+                self.journal(entry, record)
+            except Exception as error:
+                self.journal_failure = self.journal_failure or error  # The write stands. The run stops before the next.
 
-    def settle(self, errand: GroupDeletion, entry: Entry, result: str, why: Reason | None = None) -> Json:
-        errand.open.remove(entry)
-        row = _row(errand, entry.ref, entry.uid)
-        if why:
-            row.update(why._asdict())
-        if result in ("terminating", "blocked") and isinstance(pod := errand.found.get(entry), Pod):
-            row.update(finalizers=list(pod.finalizers), node=pod.node)
-        self._rows[result].append(row)
-        return row
+    def close(self, entry: Entry, state: State, why: Reason | None = None) -> None:
+        """Give the entry that state, unless its object has gone or is going."""
+        self._record_unconfirmed(entry)
+        entry.state, entry.why = self._truth(entry, state, why)
 
-    def settle_seen(self, errand: GroupDeletion) -> None:
-        """Settle what a look has decided. Pods that are being deleted stay open: they may yet go."""
-        for entry in list(errand.open):
-            obj, why = errand.found.get(entry), errand.staying.get(entry)
-            if obj and (obj.being_deleted or entry in errand.accepted) and entry.action != "release":
-                if entry.ref.kind != POD:
-                    self.settle(errand, entry, "terminating")
-            elif why and entry not in errand.accepted:
-                self.settle(errand, entry, "kept", why)
-            elif not obj:
-                self._settle_gone(errand, entry)
-            elif entry.action == "wait":
-                self.settle(errand, entry, "kept", Reason("recovered", f"{obj} is not being deleted"))
-            else:
-                errand.owners[entry] = {owner.uid for owner in obj.owners}
+    def add_blocker(self, group: GroupDeletion, pod: Obj, why: Reason) -> None:
+        """A pod that holds the group up is reported even if the plan lacks it."""
+        entry = self.by_uid.get(pod.uid)
+        if not entry or entry.group is not group:
+            entry = Entry(PlannedObject(pod.ref, pod.api_version, pod.uid, "wait"), group, State.PENDING, obj=pod)
+            group.entries.append(entry)
+        entry.state, entry.why = State.BLOCKED, why
 
-    def settle_delete(self, errand: GroupDeletion, entry: Entry, outcome: Outcome) -> None:
-        if outcome is Outcome.CONFLICT:
-            self.settle(errand, entry, "kept", namesake(entry.ref))
+    def finish(self, why: Reason) -> None:
+        """Keep what is still pending for that reason, and bring every state up to the last that is known."""
+        for entry in self.entries():
+            if entry.state is State.WRITING and entry.write:
+                self.record(entry, entry.write.action, Outcome.UNKNOWN)
+                entry.state, entry.why = State.ERROR, Reason("error", _UNANSWERED)
+        for entry in self.entries():
+            if entry.state in OPEN:
+                self.close(entry, State.KEPT, why)
+            elif (
+                entry.state in (State.ERROR, State.ABSENT) and not self.present(entry) and self._went_with_owner(entry)
+            ):
+                self.close(entry, State.ABSENT)
+            elif entry.state in (State.KEPT, State.BLOCKED, State.TERMINATING):
+                self.close(entry, entry.state, entry.why)
+
+    def _record_unconfirmed(self, entry: Entry) -> None:
+        """For a write that was to be tried again, or that found nothing."""
+        if not (write := entry.write):
             return
-        if outcome is not Outcome.ABSENT:
-            errand.accepted.add(entry)
-        if outcome is not Outcome.TERMINATING:
-            self._settle_gone(errand, entry)
-        elif entry.ref.kind != POD:
-            self.settle(errand, entry, "terminating")
+        present = self.present(entry)
+        if entry.troubles is None:
+            if not self._went_with_owner(entry):
+                self.record(entry, write.action, Outcome.ABSENT)
+        else:
+            in_doubt = not entry.troubles.keys().isdisjoint(("broken", "timeout"))
+            self.record(entry, write.action, (in_doubt and write.effect_on(present)) or Outcome.ERROR)
+        entry.write = None
 
-    def _settle_gone(self, errand: GroupDeletion, entry: Entry) -> None:
-        # Garbage collection may beat this run to what it owned. That is still this run's doing.
-        owners = errand.owners.get(entry, ())
-        ours = entry in errand.accepted or any(owner.uid in owners for owner in errand.accepted)
-        self.settle(errand, entry, "deleted" if ours else "absent")
+    def _truth(self, entry: Entry, state: State, why: Reason | None) -> tuple[State, Reason | None]:
+        ref = entry.planned.ref
+        if entry.planned.action == "release" and entry.did("release", "unprotect") and state is not State.ERROR:
+            return State.RELEASED, None
+        if not self.store:
+            return (State.TERMINATING, None) if entry.planned.action == "wait" else (state, why)
+        if state is State.ERROR or (not entry.obj and self.store.is_unlisted(ref.kind, ref.namespace)):
+            return state, why
+        if not (obj := self.present(entry)):
+            return self._fate_of_gone(entry, self.store)
+        if entry.planned.action == "release" or (state is State.BLOCKED and why and why.reason != "held"):
+            return state, why
+        if obj.being_deleted or entry.removed:
+            return State.TERMINATING, None
+        if state is not State.BLOCKED and why and (owner := self._removed_owner(entry)):
+            if why.reason not in ("deferred", "interrupted"):
+                self.warnings.add(
+                    f"{obj} in {obj.namespace} goes with {owner}, deleted before this held: {why.detail}."
+                )
+            return State.TERMINATING, Reason("cascade", f"Garbage collection takes it after {owner}")
+        return state, why
 
-    def close(self, errand: GroupDeletion, result: str, why: Reason | None = None) -> None:
-        """Settle all that is still open. What is already being deleted cannot be kept."""
-        for entry in list(errand.open):
-            obj = errand.found.get(entry)
-            leaving = entry in errand.accepted or (obj.being_deleted if obj else entry.action == "wait")
-            self.settle(errand, entry, *(("terminating", None) if leaving else (result, why)))
+    def _fate_of_gone(self, entry: Entry, store: Store) -> tuple[State, Reason | None]:
+        if not entry.removed and entry.planned.action == "delete" and self._went_with_owner(entry):
+            self.record(entry, "cascade", Outcome.DONE)
+        if entry.removed:
+            return State.DELETED, None
+        if entry.planned.ref in store.by_ref:
+            return State.KEPT, namesake(entry.planned.ref)
+        return State.ABSENT, None
 
-    def block(self, errand: GroupDeletion, pods: Sequence[Pod], why: Reason) -> None:
-        entries = {entry.uid: entry for entry in errand.open}
-        for pod in pods:
-            if pod.uid in entries:
-                self.settle(errand, entries[pod.uid], "blocked", why)
-            else:
-                row = {**_row(errand, pod.ref, pod.uid), **why._asdict()}
-                self._rows["blocked"].append({**row, "finalizers": list(pod.finalizers), "node": pod.node})
-        self.close(errand, "blocked", Reason("held", f"Waits for {pods[0]}"))
+    def owners_of(self, entry: Entry) -> list[Entry]:
+        """The entries above it, near and far."""
+        found, frontier = {entry}, [entry]
+        for dependent in frontier:
+            for reference in dependent.obj.owners if dependent.obj else ():
+                if (owner := self.by_uid.get(reference.uid)) and owner not in found:
+                    found.add(owner)
+                    frontier.append(owner)
+        return frontier[1:]
 
-    def fail(self, errand: GroupDeletion, entry: Entry, error: Exception) -> None:
-        self.settle(errand, entry, "errors")["message"] = str(error)
-        if entry.ref.kind in (POD, JOB):
-            self.close(errand, "blocked", Reason("held", f"Waits for {entry.ref.kind.name} {entry.ref.name}"))
+    def _removed_owner(self, entry: Entry) -> Entry | None:
+        """An owner that this run has deleted, if no other can hold garbage collection back."""
+        references = entry.obj.owners if entry.obj else ()
+        if (
+            self.store
+            and len(references) > 1
+            and any(self._stands(reference.uid, self.store) for reference in references)
+        ):
+            return None
+        return next((owner for owner in self.owners_of(entry) if owner.removed), None)
 
-    def result(self) -> Json:
-        for errand in self._errands:
-            self.close(errand, "kept", Reason("interrupted", "The run failed before it got this far"))
-        lists = {name: sorted(rows, key=lambda row: row["group"]) for name, rows in self._rows.items()}
-        return {"changed": self.changed, **lists, "summary": {name: len(rows) for name, rows in lists.items()}}
+    @staticmethod
+    def _stands(uid: str, store: Store) -> bool:
+        return (owner := store.by_uid.get(uid)) is not None and not owner.being_deleted
 
-    def diff(self) -> Json:
-        """Identities only, never contents."""
-        names = {
-            ref: f"{ref.kind} {ref.namespace}/{ref.name}" for _verb, ref in sorted(self._written, key=lambda w: w[1])
-        }
-        deleted = {ref for verb, ref in self._written if verb in ("delete", "evict")}
-        marks = {ref: "suspended" if verb == "suspend" else "released" for verb, ref in self._written}
-        return {
-            "before": "".join(f"{name}\n" for name in names.values()),
-            "after": "".join(f"{name} ({marks[ref]})\n" for ref, name in names.items() if ref not in deleted),
-        }
+    def _went_with_owner(self, entry: Entry) -> bool:
+        """Garbage collection may beat this run to what it owned. That is still this run's doing."""
+        return not entry.outlived_by_owners and self._removed_owner(entry) is not None
 
 
-def _row(errand: GroupDeletion, ref: Ref, uid: str | None) -> Json:
-    return {"group": errand.planned.id, "kind": ref.kind.name, "namespace": ref.namespace, "name": ref.name, "uid": uid}
+def _object_of(planned: PlannedObject, store: Store, scanned_at: float) -> Obj | None:
+    kind, namespace, _name = planned.ref
+    if store.is_unlisted(kind, namespace):
+        return None if planned.uid or kind == POD else Obj.unseen(planned.ref, planned.api_version)
+    obj = store.by_ref.get(planned.ref)
+    return obj if obj and (obj.uid == planned.uid if planned.uid else obj.created <= scanned_at) else None

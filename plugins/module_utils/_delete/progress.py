@@ -3,41 +3,39 @@
 
 from __future__ import annotations
 
-import threading
-import time
-import typing as t
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 
+from .._cluster.event_loop import EventLoop
 from .._errors import OrphansError, shown
+from .._objects.kinds import POD
+from .entries import OPEN, Entry, State
 from .ledger import Ledger
 
 _INTERVAL = 3.0
 
 
-@contextmanager
-def progress_to(path: str | None, ledger: Ledger) -> Iterator[None]:
-    if not path:
-        yield
-        return
-    try:
-        file = open(path, "ab", buffering=0)  # noqa: SIM115 - only opening is the option's fault
-    except OSError as error:
-        raise OrphansError(f"progress_file: cannot write {shown(path)}: {error.strerror}.") from None
-    finished = threading.Event()
-    reporter = threading.Thread(target=_report, args=(file, ledger, finished), daemon=True)
-    with file:
-        reporter.start()
+class Progress:
+    def __init__(self, path: str, loop: EventLoop, ledger: Ledger, activity: Callable[[], str]) -> None:
         try:
-            yield
-        finally:
-            finished.set()
-            reporter.join()
+            self._file = open(path, "ab", buffering=0)  # noqa: SIM115 - see close
+        except OSError as error:
+            raise OrphansError(f"progress_file: cannot write {shown(path)}: {error.strerror}.") from None
+        self._loop, self._ledger, self._activity = loop, ledger, activity
+        self._started = loop.now()
+        loop.later(_INTERVAL, self._report)
+
+    def _report(self) -> None:
+        entries = list(self._ledger.entries())
+        done = sum(map(_is_done, entries))
+        rate = done / (self._loop.now() - self._started)
+        with suppress(OSError):  # A full disk is no reason to stop a delete halfway.
+            self._file.write(f"{done} of {len(entries)} objects done, {rate:.0f}/s; {self._activity()}\n".encode())
+        self._loop.later(_INTERVAL, self._report)
+
+    def close(self) -> None:
+        self._file.close()
 
 
-def _report(file: t.BinaryIO, ledger: Ledger, finished: threading.Event) -> None:
-    started = time.monotonic()
-    while not finished.wait(_INTERVAL):
-        rate = ledger.settled / (time.monotonic() - started)
-        with suppress(OSError):  # A full disk is no reason to stop a sweep halfway.
-            file.write(f"{ledger.settled} of {ledger.total} objects done, {rate:.0f}/s; {ledger.activity}\n".encode())
+def _is_done(entry: Entry) -> bool:
+    return entry.state not in OPEN and not (entry.state is State.TERMINATING and entry.planned.ref.kind == POD)

@@ -17,7 +17,12 @@ except ImportError:
 
 @lru_cache(maxsize=1024)
 def _quantity(text: str) -> float:
-    return float(parse_quantity(text))
+    """The server stores any number, such as 1e400. No node has that much, so such a pod holds nothing."""
+    try:
+        amount = float(parse_quantity(text))
+    except (ValueError, ArithmeticError):
+        return 0.0
+    return amount if amount < 2**63 else 0.0
 
 
 def _requests(holder: Json) -> Iterable[tuple[str, float]]:

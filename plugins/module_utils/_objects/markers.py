@@ -86,7 +86,14 @@ _RESERVED_NAMES = {
     CONFIG_MAP: re.compile(r"sh\.helm\.release\.v1\..*|(kube-root|openshift-service)-ca\.crt|aws-auth|cluster-info"),
 }
 
-MARKER_KEYS = frozenset({*KEEP_MARKERS, *DISRUPTION_MARKERS, *EXPIRY_MARKERS, *MANAGER_MARKERS})
+SUSPENSION_MARKER = "kubesweep/suspended"
+
+MARKER_KEYS = frozenset({*KEEP_MARKERS, *DISRUPTION_MARKERS, *EXPIRY_MARKERS, *MANAGER_MARKERS, SUSPENSION_MARKER})
+
+
+def suspension_mark(rule: str, uid: str | None, generation: int) -> str:
+    """Bound to one spec of one Job, so that it counts for nothing on a copy, or once someone has resumed the Job."""
+    return f"{rule}/{uid}/{generation}"
 
 
 class Mark(t.NamedTuple):

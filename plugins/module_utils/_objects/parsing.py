@@ -6,11 +6,11 @@ from __future__ import annotations
 import typing as t
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from .._errors import reading
+from .._errors import OrphansError, reading
 from .capacity import pod_requests
 from .expressions import Expression
 from .kinds import DEVICE_CLAIM, JOB, POD, SECRET, SERVICE, Kind, Resource
-from .markers import MARKER_KEYS
+from .markers import MARKER_KEYS, SUSPENSION_MARKER, suspension_mark
 from .references import CustomReference, ReferrerKind, reference_at
 from .times import parse_time
 from .types import DeviceClaim, Job, Json, Obj, Owner, Pod, Ref, Reservation, Service
@@ -30,6 +30,8 @@ _CONTAINER_ERRORS = frozenset(
         "PreStartHookError",
     }
 )
+# The first is on a Job that names its queue. Kueue puts the second on the pod template of any Job that it admits.
+_KUEUE_LABELS = frozenset({"kueue.x-k8s.io/queue-name", "kueue.x-k8s.io/podset"})
 _NOTHING: Mapping[str, t.Any] = {}
 
 
@@ -81,8 +83,16 @@ class Parser:
             fields["finalizers"] = tuple(finalizers)
         if owners := metadata.get("ownerReferences"):
             fields["owners"] = tuple(map(_owner, owners))
+        try:
+            return self._read_body(document, fields.copy())
+        except OrphansError:
+            raise
+        except Exception as error:  # A custom resource can hold anything, and one object must not end a run.
+            return _unreadable(fields, error)
+
+    def _read_body(self, document: Json, fields: Json) -> Obj:
         if self._referrer:
-            fields["uses"] = tuple(set(self._referrer.references(document, namespace)))
+            fields["uses"] = tuple(set(self._referrer.references(document, fields["namespace"])))
             fields["pod_labels"] = self._referrer.template_labels(document)
         if self._expressions or self._custom_references:
             self._evaluate(self._as_users_see_it(document), fields)
@@ -130,6 +140,14 @@ def _latest(times: list[str | None]) -> float | None:
     return parse_time(latest) if latest >= "1971" else None
 
 
+def _unreadable(fields: Json, error: Exception) -> Obj:
+    """Only the error's type is kept, since its text may quote the object."""
+    fields["unreadable"] = type(error).__name__
+    if fields["kind"] in (POD, JOB):
+        return (Pod if fields["kind"] == POD else Job)(**fields, phase="Unknown", last_change=fields["created"])
+    return Obj(**fields)
+
+
 def _plain(_document: Json, fields: Json) -> Obj:
     return Obj(**fields)
 
@@ -163,12 +181,22 @@ def _job(document: Json, fields: Json) -> Job:
     conditions = status.get("conditions") or ()
     met = {condition["type"] for condition in conditions if condition["status"] == "True"}
     times = [condition.get("lastTransitionTime") for condition in conditions]
+    spec, generation = document["spec"], document["metadata"].get("generation", 0)
+    mark = fields["annotations"].get(SUSPENSION_MARKER, "")
+    rule = mark.partition("/")[0]
+    template_labels = (spec["template"].get("metadata") or _NOTHING).get("labels") or ()
     return Job(
         **fields,
         phase="Failed" if "Failed" in met else "Succeeded" if "Complete" in met else "Unfinished",
         last_change=_latest([*times, status.get("startTime"), status.get("completionTime")]) or fields["created"],
         started=_latest([status.get("startTime")]),
-        suspended=bool(document["spec"].get("suspend")),
+        generation=generation,
+        suspended=bool(spec.get("suspend")),
+        suspended_for=rule
+        if spec.get("suspend") and mark == suspension_mark(rule, fields["uid"], generation)
+        else None,
+        active_pods=status.get("active", 0),
+        queued=not _KUEUE_LABELS.isdisjoint((*fields["labels"], *template_labels)),
     )
 
 

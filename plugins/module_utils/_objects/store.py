@@ -1,19 +1,19 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Everything that one look at the cluster saw, and what it was not allowed to see."""
+"""What is known of the cluster: its objects, indexes that follow each change, and what could not be seen."""
 
 from __future__ import annotations
 
 import typing as t
-from collections import defaultdict
-from collections.abc import Container, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 
-from .kinds import NAMESPACE, VOLUME_CLAIM, Kind
+from .kinds import DEVICE_CLAIM, NAMESPACE, VOLUME_CLAIM, Kind
 from .references import ordinal_pattern
-from .types import DeviceClaim, Obj, Ref, Service
+from .types import DeviceClaim, Obj, Pod, Ref, Service
 
 EVERYWHERE = "*"
+
+# Gives the keys under which an index files an object.
+IndexKeys = Callable[[Obj], Collection[Hashable]]
 
 
 class UnlistedKind(t.NamedTuple):
@@ -23,60 +23,118 @@ class UnlistedKind(t.NamedTuple):
     kind: Kind
 
 
-@dataclass(frozen=True)
 class Store:
-    now: float
-    objects: Sequence[Obj]
-    unlisted: Mapping[UnlistedKind, str] = field(default_factory=dict)  # to the reason
+    """Not safe to share between threads. Objects are never changed, only replaced by newer versions."""
+
+    def __init__(self, now: float, objects: Iterable[Obj], unlisted: Mapping[UnlistedKind, str] | None = None) -> None:
+        self.now = now
+        self.unlisted = dict(unlisted or {})  # to the reason
+        self.by_ref = {obj.ref: obj for obj in objects}
+        self.by_uid = {obj.uid: obj for obj in self.objects}
+        self.on_change: Callable[[Obj], None] | None = None  # gets the new version, or the last of what has gone
+        self._indexes: dict[IndexKeys, dict[Hashable, dict[Obj, None]]] = {}
+
+    @property
+    def objects(self) -> Collection[Obj]:
+        return self.by_ref.values()
 
     def is_unlisted(self, kind: Kind, namespace: str) -> bool:
         return bool(self.unlisted) and ((namespace, kind) in self.unlisted or (EVERYWHERE, kind) in self.unlisted)
 
-    @cached_property
-    def by_uid(self) -> dict[str | None, Obj]:
-        return {obj.uid: obj for obj in self.objects}
+    def namespace(self, name: str) -> Obj | None:
+        return self.by_ref.get(Ref(NAMESPACE, "", name))
 
-    @cached_property
-    def by_ref(self) -> dict[Ref, Obj]:
-        return {obj.ref: obj for obj in self.objects}
+    def put(self, obj: Obj) -> None:
+        if old := self.by_ref.get(obj.ref):
+            (self._forget if old.uid == obj.uid else self.remove)(old)
+        self.by_ref[obj.ref] = self.by_uid[obj.uid] = obj
+        for keys, index in self._indexes.items():
+            for key in keys(obj):
+                index.setdefault(key, {})[obj] = None
+        if self.on_change:
+            self.on_change(obj)
 
-    @cached_property
-    def namespaces(self) -> dict[str, Obj]:
-        return {obj.name: obj for obj in self.objects if obj.kind == NAMESPACE}
+    def remove(self, obj: Obj) -> None:
+        self._forget(obj)
+        if self.on_change:
+            self.on_change(obj)
 
-    def user_of(self, obj: Obj, ignoring: Container[Obj]) -> Obj | None:
-        """Something that refers to the object, or that it serves."""
-        return next((user for user in self.users_of(obj) if user is not obj and user not in ignoring), None)
+    def _forget(self, obj: Obj) -> None:
+        del self.by_ref[obj.ref], self.by_uid[obj.uid]
+        for keys, index in self._indexes.items():
+            for key in set(keys(obj)):
+                del index[key][obj]
+                if not index[key]:
+                    del index[key]
 
-    def users_of(self, obj: Obj) -> Iterator[Obj]:
-        yield from self._users_by_target.get(obj.ref, ())
+    def lookup(self, keys: IndexKeys, key: Hashable) -> Collection[Obj]:
+        """The objects that `keys` files under `key`. An index is built when it is first asked."""
+        if (index := self._indexes.get(keys)) is None:
+            index = self._indexes[keys] = {}
+            # Sorted, so that the order of a list never decides which user a verdict names.
+            for ref in sorted(ref for ref, obj in self.by_ref.items() if keys(obj)):
+                for found in keys(obj := self.by_ref[ref]):
+                    index.setdefault(found, {})[obj] = None
+        return index.get(key, ())
+
+    def dependents(self, namespace: str, uid: str | None) -> Collection[Obj]:
+        """What names this owner, which itself may be gone."""
+        return self.lookup(_owners, (namespace, uid))
+
+    def descendants(self, *owners: Obj) -> list[Obj]:
+        """All that garbage collection could take along with these."""
+        found = dict.fromkeys(owners)
+        frontier = list(owners)
+        for owner in frontier:
+            for dependent in self.dependents(owner.namespace, owner.uid):
+                if dependent not in found:
+                    found[dependent] = None
+                    frontier.append(dependent)
+        return frontier[len(owners) :]
+
+    def ancestors(self, obj: Obj) -> list[Obj]:
+        found, frontier = {obj}, [obj]
+        for dependent in frontier:
+            for reference in dependent.owners:
+                if (owner := self.by_uid.get(reference.uid)) and owner not in found:
+                    found.add(owner)
+                    frontier.append(owner)
+        return frontier[1:]
+
+    def pods_naming(self, claim: Obj) -> Collection[Obj]:
+        """Of a volume claim or a device claim. Finished pods are among them."""
+        return self.lookup(_claims_named, claim.ref)
+
+    def referrers(self, obj: Obj) -> Iterator[Obj]:
+        """What names the object and can still need it."""
+        yield from self.lookup(_targets, obj.ref)
         if obj.kind == VOLUME_CLAIM:
-            yield from self._users_by_target.get(Ref(obj.kind, obj.namespace, ordinal_pattern(obj.name)), ())
+            yield from self.lookup(_targets, Ref(obj.kind, obj.namespace, ordinal_pattern(obj.name)))
+            # Kubernetes holds a claim back for every pod that got as far as a node, finished or not.
+            yield from (pod for pod in self.pods_naming(obj) if isinstance(pod, Pod) and pod.finished and pod.node)
         elif isinstance(obj, DeviceClaim):
             holders = (self.by_uid.get(reservation.uid) for reservation in obj.reservations)
             yield from (holder for holder in holders if holder and holder.is_user)
-        elif isinstance(obj, Service) and obj.selector:
-            wanted = obj.selector.items()
-            # Starting from the rarest label keeps many Services against many pods linear.
-            rarest = min((self._users_by_label.get((obj.namespace, *label), ()) for label in wanted), key=len)
-            yield from (user for user in rarest if user.pod_labels and wanted <= user.pod_labels.items())
 
-    @cached_property
-    def _users(self) -> list[Obj]:
-        return sorted((obj for obj in self.objects if obj.is_user), key=lambda obj: obj.ref)
+    def selected_by(self, service: Service) -> Iterator[Obj]:
+        """The unfinished pods that it serves, and what may start such pods."""
+        wanted = service.selector.items()
+        # Starting from the rarest label keeps many Services against many pods linear.
+        rarest = min((self.lookup(_pod_labels, (service.namespace, *label)) for label in wanted), key=len, default=())
+        return (user for user in rarest if user.pod_labels and wanted <= user.pod_labels.items())
 
-    @cached_property
-    def _users_by_target(self) -> Mapping[Ref, Sequence[Obj]]:
-        index = defaultdict(list)
-        for user in self._users:
-            for target in user.uses:
-                index[target].append(user)
-        return index
 
-    @cached_property
-    def _users_by_label(self) -> Mapping[tuple[str, str, str], Sequence[Obj]]:
-        index = defaultdict(list)
-        for user in self._users:
-            for key, value in (user.pod_labels or {}).items():
-                index[user.namespace, key, value].append(user)
-        return index
+def _owners(obj: Obj) -> Collection[Hashable]:
+    return obj.owners and [(obj.namespace, owner.uid) for owner in obj.owners]
+
+
+def _targets(obj: Obj) -> Collection[Hashable]:
+    return obj.uses if obj.uses and obj.is_user else ()
+
+
+def _claims_named(obj: Obj) -> Collection[Hashable]:
+    return [ref for ref in obj.uses if ref.kind in (VOLUME_CLAIM, DEVICE_CLAIM)] if isinstance(obj, Pod) else ()
+
+
+def _pod_labels(obj: Obj) -> Collection[Hashable]:
+    return [(obj.namespace, *label) for label in obj.pod_labels.items()] if obj.pod_labels and obj.is_user else ()

@@ -45,6 +45,7 @@ class Obj:
     uses: tuple[Ref, ...] = ()
     pod_labels: Mapping[str, str] | None = None  # of the pods that it is or may start, for Service selectors
     answers: Mapping[str, bool | str] | None = None  # option to its expression's result, or to why there is none
+    unreadable: str | None = None  # why nothing but its metadata is known
 
     @staticmethod
     def unseen(ref: Ref, api_version: str, created: float = 0.0) -> Obj:
@@ -103,7 +104,11 @@ class Pod(Workload):
 
 @dataclass(eq=False, slots=True, kw_only=True)
 class Job(Workload):
+    generation: int = 0
     suspended: bool = False
+    suspended_for: str | None = None  # the rule for which a delete suspended it, unless someone has changed it since
+    active_pods: int = 0
+    queued: bool = False  # Kueue decides when it runs, and would resume it
 
 
 @dataclass(eq=False, slots=True, kw_only=True)

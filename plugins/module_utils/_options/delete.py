@@ -28,6 +28,7 @@ class DeleteOptions:
     max_ids_age: Duration = option(DURATION, Duration.parse, Duration.parse("15m"))
     wait_for: str = _choice("gone", "stopped", "none")
     wait_timeout: Duration = option(DURATION, v.finite_duration, Duration.parse("2m"))
+    time_limit: Duration | None = option(DURATION, Duration.parse)
     on_blocked: str = _choice("fail", "warn")
     grace_period: Duration | None = option(DURATION, v.finite_duration)
     evict: bool = option(FLAG, v.flag, False)
@@ -49,5 +50,5 @@ class DeleteOptions:
         stopped = pod.being_deleted and pod.finished
         return self.wait_for == "gone" or (self.wait_for == "stopped" and not stopped)
 
-    def is_overdue(self, pod: Pod, now: float) -> bool:
-        return pod.deletion_due is not None and now - pod.deletion_due > self.wait_timeout
+    def takes_time_to_stop(self, pod: Pod) -> bool:
+        return bool(pod.node) and not pod.finished and self.grace_period != 0.0

@@ -12,8 +12,8 @@ from .reader import Plan, PlannedGroup
 _CLOCK_SKEW = 300  # between the API servers of one cluster
 
 
-def choose_groups(plan: Plan, options: DeleteOptions) -> tuple[list[PlannedGroup], list[PlannedGroup]]:
-    """The groups to work on and those that `limit` defers."""
+def choose_groups(plan: Plan, options: DeleteOptions) -> list[PlannedGroup]:
+    """The groups that have writes, oldest first, and then those that are only looked after."""
     groups = plan.groups
     if options.groups is not None:
         wanted = set(options.groups)
@@ -21,10 +21,9 @@ def choose_groups(plan: Plan, options: DeleteOptions) -> tuple[list[PlannedGroup
             raise OrphansError(f"groups: the plan has no group {shown(unknown[0])}; ids look like namespace/name.")
         groups = [group for group in groups if group.id in wanted]
     writing = sorted((group for group in groups if group.writes), key=lambda group: (-group.age_seconds, group.id))
-    chosen = writing[: options.limit]
-    _check_size(len(chosen), plan, options)
+    _check_size(len(writing[: options.limit]), plan, options)
     watched = [group for group in groups if group.state == "terminating" and not group.writes]
-    return chosen + watched, writing[len(chosen) :]
+    return writing + watched
 
 
 def _check_size(count: int, plan: Plan, options: DeleteOptions) -> None:
@@ -37,9 +36,13 @@ def _check_size(count: int, plan: Plan, options: DeleteOptions) -> None:
         raise OrphansError(f"The plan changes {share}, and max_percent is {options.max_percent:g}. {advice}")
 
 
-def check_cluster(plan: Plan, server: str, uid: str | None) -> None:
+def is_same_cluster(server: str, uid: str | None, other_server: str, other_uid: str | None) -> bool:
     """The UID of kube-system decides. Where either side could not read it, the address has to."""
-    if not (plan.cluster_uid == uid if plan.cluster_uid and uid else plan.server == server):
+    return uid == other_uid if uid and other_uid else server == other_server
+
+
+def check_cluster(plan: Plan, server: str, uid: str | None) -> None:
+    if not is_same_cluster(plan.server, plan.cluster_uid, server, uid):
         raise OrphansError(
             f"plan: it is from another cluster: {plan.server} (uid {plan.cluster_uid or 'unknown'}), "
             f"while this task reached {server} (uid {uid or 'unknown'})."
@@ -50,9 +53,12 @@ def check_age(plan: Plan, chosen: list[PlannedGroup], options: DeleteOptions, no
     age = now - plan.scanned_at
     if age < -_CLOCK_SKEW:
         raise OrphansError(f"plan: its scanned_at, {format_time(plan.scanned_at)}, is in the future.")
-    limits = {"max_plan_age": options.max_plan_age}
-    if any(group.reason in RULES and RULES[group.reason].needs_fresh_ids for group in chosen):
-        limits["max_ids_age"] = options.max_ids_age
-    for option, limit in limits.items():
-        if age >= limit:
-            raise OrphansError(f"plan: it is {roughly(age)} old, and {option} is {limit}. Scan again.")
+    if age >= options.max_plan_age:
+        raise OrphansError(f"plan: it is {roughly(age)} old, and max_plan_age is {options.max_plan_age}. Scan again.")
+    if any(needs_fresher_ids(plan, group, options, now) for group in chosen[: options.limit]):
+        raise OrphansError(f"plan: it is {roughly(age)} old, and max_ids_age is {options.max_ids_age}. Scan again.")
+
+
+def needs_fresher_ids(plan: Plan, group: PlannedGroup, options: DeleteOptions, now: float) -> bool:
+    rule = RULES.get(group.reason)
+    return bool(rule and rule.needs_fresh_ids and now - plan.scanned_at >= options.max_ids_age)

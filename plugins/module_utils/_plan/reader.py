@@ -24,7 +24,7 @@ _CENSORED = re.compile(r"\*{8}|VALUE_SPECIFIED_IN_NO_LOG_PARAMETER")
 _PATH_SEGMENT = re.compile(r"(?!\.\.?$)[^/%\x00-\x1f]{1,253}")
 
 
-class Entry(t.NamedTuple):
+class PlannedObject(t.NamedTuple):
     """An object as the plan names it."""
 
     ref: Ref
@@ -40,11 +40,11 @@ class PlannedGroup:
     state: str
     reason: str
     age_seconds: int
-    entries: tuple[Entry, ...]
+    objects: tuple[PlannedObject, ...]
 
     @property
     def writes(self) -> bool:
-        return any(entry.action in WRITES for entry in self.entries)
+        return any(obj.action in WRITES for obj in self.objects)
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def read_plan(document: Document) -> Plan:
             groups=[_group(raw, position) for position, raw in enumerate(document["groups"])],
         )
         _refuse_repeats([group.id for group in plan.groups])
-        _refuse_repeats([entry.uid for group in plan.groups for entry in group.entries if entry.uid])
+        _refuse_repeats([obj.uid for group in plan.groups for obj in group.objects if obj.uid])
     return plan
 
 
@@ -113,7 +113,7 @@ def _group(raw: Document, position: int) -> PlannedGroup:
             state=v.one_of(STATES)(raw["state"]),
             reason=v.keyword(_identity(raw, "reason")),
             age_seconds=raw["age_seconds"],
-            entries=tuple(_planned_object(obj, namespace) for obj in raw["objects"]),
+            objects=tuple(_planned_object(obj, namespace) for obj in raw["objects"]),
         )
         if not group.id.startswith(f"{namespace}/"):
             raise ValueError(f"id {shown(group.id)} is not in namespace {namespace}")
@@ -124,12 +124,12 @@ def _group(raw: Document, position: int) -> PlannedGroup:
     return group
 
 
-def _planned_object(raw: Document, namespace: str) -> Entry:
+def _planned_object(raw: Document, namespace: str) -> PlannedObject:
     name, api_version = _identity(raw, "name"), _identity(raw, "api_version")
     if not _PATH_SEGMENT.fullmatch(name):
         raise ValueError(f"{shown(name)} is not an object name")
     ref = Ref(Kind.of(api_version, _identity(raw, "kind")), namespace, name)
-    return Entry(ref, api_version, _uid(raw), v.one_of(ACTIONS)(raw["action"]))
+    return PlannedObject(ref, api_version, _uid(raw), v.one_of(ACTIONS)(raw["action"]))
 
 
 def _refuse_repeats(identities: list[str]) -> None:
@@ -146,22 +146,28 @@ def scan_options_of(plan: Plan, find: FindResource) -> ScanOptions:
         raise OrphansError(f"plan: in its settings, {error}") from None
     with reading("plan"):
         for group in plan.groups:
-            for entry in group.entries:
-                if entry.action in (*WRITES, "wait"):
-                    _check_within(options, group, entry)
+            _check_unseen(options, group)
+            for obj in group.objects:
+                if obj.action in (*WRITES, "wait"):
+                    _check_within(options, group, obj)
     return options
 
 
-def _check_within(options: ScanOptions, group: PlannedGroup, entry: Entry) -> None:
-    kind, namespace, name = entry.ref
+def _check_within(options: ScanOptions, group: PlannedGroup, obj: PlannedObject) -> None:
+    kind, namespace, name = obj.ref
     if not options.covers(namespace):
         raise ValueError(f"{group.id} is outside the namespaces that were scanned")
-    if entry.action == "delete" and kind not in (POD, JOB, *options.kinds):
+    if obj.action == "delete" and kind not in (POD, JOB, *options.kinds):
         raise ValueError(f"{group.id} deletes a {kind}, which is not among the kinds that were scanned")
-    if entry.action == "release" and not (kind == DEVICE_CLAIM and options.release_claims):
+    if obj.action == "release" and not (kind == DEVICE_CLAIM and options.release_claims):
         raise ValueError(f"{group.id} releases {kind} {name}, which its settings do not allow")
-    if entry.uid is None:
-        pods = (other.ref.name for other in group.entries if other.ref.kind == POD)
-        template = options.companion_names.get(kind)
-        if not template or name not in (template.format(pod=pod) for pod in pods):
-            raise ValueError(f"{kind} {name} has no uid, and companion_names does not explain it")
+
+
+def _check_unseen(options: ScanOptions, group: PlannedGroup) -> None:
+    if unseen := [obj.ref for obj in group.objects if not obj.uid and obj.action in (*WRITES, "wait")]:
+        pods = [obj.ref.name for obj in group.objects if obj.ref.kind == POD]
+        names = options.companion_names.items()
+        explained = {(kind, template.format(pod=pod)) for kind, template in names for pod in pods}
+        for kind, _namespace, name in unseen:
+            if (kind, name) not in explained:
+                raise ValueError(f"{kind} {name} has no uid, and companion_names does not explain it")

@@ -64,14 +64,14 @@ def _group_entry(verdict: Verdict, context: RuleContext) -> Json:
         "age_seconds": max(0, int(context.since(group.began))),
         "objects": list(_object_entries(verdict, context)),
     }
-    namespace = context.store.namespaces.get(group.namespace)
+    namespace = context.store.namespace(group.namespace)
     if namespace and namespace.being_deleted:
         entry["namespace_terminating"] = True
     return entry
 
 
 def _object_entries(verdict: Verdict, context: RuleContext) -> Iterator[Json]:
-    cascade = verdict.cascade()
+    cascade = set(context.store.descendants(*verdict.going))
     for obj in verdict.group.members:
         action = _action(obj, verdict, cascade)
         why = verdict.exceptions.get(obj)

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from .._ansible.invocation import Invocation
 from .._cluster.cluster import Cluster
@@ -28,13 +29,14 @@ _NO_ACTIVE_IDS = "{} is empty, which is also how a broken query looks. If no job
 def run_scan(task: Invocation) -> Json:
     connection_options, options = task.options()
     as_fact = options.pop("set_fact")
-    found = {"k8s_orphans": scan(connection_options, options, task.warnings.append)}
+    connect = partial(Cluster.connect, connection_options, _CONCURRENCY, task.warnings.append)
+    found = {"k8s_orphans": task.loop.call(partial(scan, connect, options, task.warnings.append))}
     return {"changed": False, **({"ansible_facts": found} if as_fact else found)}
 
 
-def scan(connection_options: Json, given: Json, warn: Callable[[str], None]) -> Json:
+def scan(connect: Callable[[], Cluster], given: Json, warn: Callable[[str], None]) -> Json:
     source = job_source(given.pop("job_source")) if "job_source" in given else None
-    cluster = Cluster(connection_options, _CONCURRENCY, warn)
+    cluster = connect()
     options = resolve_scan_options(given, cluster.client.connection.namespace, cluster.discovery.find)
     if options.active_ids == frozenset() and not options.allow_no_active:
         raise OrphansError(_NO_ACTIVE_IDS.format("active_ids"))
@@ -88,9 +90,9 @@ def _blind_spots(context: RuleContext, loader: SnapshotLoader, grouping: Groupin
             yield f"Listing {loader.resources[kind].plural} in {places} is forbidden. {consequence}"
     for kind in sorted({reference.kind for reference in options.references} - loader.resources.keys()):
         yield f"references: the cluster serves no kind {kind}, so that entry protects nothing."
-    if grouping.strays and options.label_selectors and not options.group_by:
-        example = min(grouping.strays, key=lambda obj: obj.ref)
+    if options.label_selectors and not options.group_by and (strays := grouping.strays()):
+        example = min(strays, key=lambda obj: obj.ref)
         yield (
-            f"{len(grouping.strays)} companions, such as {example}, match the selectors but belong to no group, "
+            f"{len(strays)} companions, such as {example}, match the selectors but belong to no group, "
             "and are left alone. Set group_by to the label that they share with their pods."
         )

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from ansible.errors import AnsibleFilterError
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from ...module_utils._delete.ledger import RESULT_LISTS
+from ...module_utils._delete.entries import RESULT_LISTS
 from ...module_utils._errors import shown
 from ...module_utils._objects.times import parse_time
 from ...module_utils._options.scan import STATES

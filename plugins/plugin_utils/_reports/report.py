@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...module_utils._delete.ledger import RESULT_LISTS
+from ...module_utils._delete.entries import RESULT_LISTS
 from ...module_utils._options.scan import STATES
 from ...module_utils._plan.schema import Document
 

@@ -6,6 +6,7 @@ k8s_orphans_scan_options: {}
 k8s_orphans_delete_options: {}
 k8s_orphans_report_formats: [json, md, html, csv, prom]
 k8s_orphans_fail_on_orphans: false
+k8s_orphans_in_process: true
 
 # These have no safe default. Null or blank is an error, so leave them undefined when they are not wanted.
 # k8s_orphans_preset: dstack

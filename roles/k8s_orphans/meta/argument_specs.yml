@@ -58,6 +58,10 @@ argument_specs:
         description: Fail, once the reports are written, if a run that does not delete finds orphaned groups.
         type: bool
         default: false
+      k8s_orphans_in_process:
+        description: Whether local tasks may run inside Ansible's worker, which is faster than a process of their own.
+        type: bool
+        default: true
   report:
     short_description: Scan and report, and never delete
     description: Ignores O(k8s_orphans_mode) and O(k8s_orphans_plan_file).

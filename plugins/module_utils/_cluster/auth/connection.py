@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Decides which server to speak to, and as whom. The kubernetes package does credentials and TLS, and nothing else."""
+"""Decides which server to speak to, and as whom. The kubernetes package reads credentials and picks the proxy."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from ..._objects.types import Json
 from ..._options import values
 from .environment import has_credentials, with_variables
 from .kubeconfig import Kubeconfig, ambient_paths
+from .tls import tls_context
 
 try:
     import urllib3
@@ -24,6 +25,7 @@ except ImportError:
     pass  # The modules report a missing library before they connect.
 
 _LOOPBACK = ("127.0.0.1", "::1")
+_IDLE_CONNECTIONS = 1024  # Enough for every watch and write: one that the pool turns away costs a new handshake.
 _FILES = {"ca_cert": "ssl_ca_cert", "client_cert": "cert_file", "client_key": "key_file"}
 
 
@@ -38,7 +40,7 @@ class Connection:
     path_prefix: str
 
 
-def connect(task_options: Json, pool_size: int) -> Connection:
+def connect(task_options: Json, timeout: float) -> Connection:
     """Precedence is kubectl's: the task, K8S_AUTH_*, KUBECONFIG, ~/.kube/config, the in-cluster account."""
     options = with_variables(task_options, os.environ)
     configuration = Configuration()
@@ -46,13 +48,12 @@ def connect(task_options: Json, pool_size: int) -> Connection:
     namespace = kubeconfig.namespace if kubeconfig else "default"
     if kubeconfig:
         # A client certificate from the kubeconfig would outrank the task's token at the server.
-        kubeconfig.apply(
-            configuration, with_user=not has_credentials(options), persist=bool(options.get("persist_config"))
-        )
+        persist = bool(options.get("persist_config"))
+        kubeconfig.apply(configuration, timeout, with_user=not has_credentials(options), persist=persist)
     elif "host" not in options:
         namespace = _load_in_cluster(configuration)
     _lay_over(options, configuration)
-    configuration.connection_pool_maxsize = pool_size
+    configuration.connection_pool_maxsize = _IDLE_CONNECTIONS
     try:
         pool, path_prefix = _pool(configuration)
     except (ValueError, ImportError, urllib3.exceptions.HTTPError):
@@ -71,7 +72,10 @@ def connect(task_options: Json, pool_size: int) -> Connection:
 def _pool(configuration: t.Any) -> tuple[t.Any, str]:
     """The connections to the server, and what goes before a request's path."""
     manager = RESTClientObject(configuration).pool_manager
-    if isinstance(manager, urllib3.ProxyManager):
+    pems = [manager.connection_pool_kw.pop(name) for name in ("ca_certs", "cert_file", "key_file")]
+    context = manager.connection_pool_kw["ssl_context"] = tls_context(*pems, verify=configuration.verify_ssl)
+    if isinstance(manager, urllib3.ProxyManager) and manager.proxy_config:
+        manager.connection_pool_kw["_proxy_config"] = manager.proxy_config._replace(ssl_context=context)
         return manager, configuration.host
     # The manager would parse the URL and look up this same pool for every request.
     return manager.connection_from_url(configuration.host), urlsplit(configuration.host).path

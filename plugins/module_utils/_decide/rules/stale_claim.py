@@ -7,10 +7,11 @@ from collections.abc import Callable, Container
 
 from ..._objects.store import Store
 from ..._objects.types import DeviceClaim, Obj, Pod, Reservation
+from ..usage import Usage
 from .rule import Rule
 
 # Each reservation is judged again when it is released.
-STALE_CLAIM = Rule("stale_claim", None, recheck=lambda _group, _context: True)
+STALE_CLAIM = Rule("stale_claim", None, recheck=lambda group, _context: group.user_claim is not None)
 
 CLAIM_FINALIZERS = ("resource.kubernetes.io/delete-protection", "dra.k8s.io/delete-protection")
 
@@ -37,6 +38,6 @@ def dead_in(claim: DeviceClaim, store: Store, going: Container[Obj]) -> list[Res
 def staleness(claim: DeviceClaim, store: Store, going: Container[Obj]) -> str | None:
     if dead := dead_in(claim, store, going):
         return f"{len(dead)} of {len(claim.reservations)} reservations are for dead pods, such as {dead[0].name}"
-    if claim.allocated and not claim.reservations and not store.user_of(claim, going):
+    if claim.allocated and not claim.reservations and not Usage(store, going.__contains__).user_of(claim):
         return f"Holds {len(claim.device_drivers)} devices, but nothing reserves or names it"
     return None

@@ -12,8 +12,11 @@ from .rule import Finding, Rule, passed
 
 def _find(group: Group, context: RuleContext) -> Finding | None:
     findings = [_stuck_pod(pod, context) for pod in group.pods if not pod.finished]
-    # The pod that is furthest from stuck speaks for the group.
-    return min(filter(None, findings)) if findings and all(findings) else None
+    if not findings or not all(findings):
+        return None
+    if paused := group.suspended_by_others:
+        return Finding(False, f"{paused} is suspended, so its pods are not meant to start")
+    return min(filter(None, findings))  # The pod that is furthest from stuck speaks for the group.
 
 
 def _stuck_pod(pod: Pod, context: RuleContext) -> Finding | None:

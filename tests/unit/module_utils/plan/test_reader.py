@@ -24,7 +24,7 @@ def load(plan):
 
 def test_format_1_opens_whole():
     plan = read_plan(read_plan_file(str(STORED)))
-    assert [(group.id, len(group.entries), group.writes) for group in plan.groups] == [
+    assert [(group.id, len(group.objects), group.writes) for group in plan.groups] == [
         ("ci/done", 3, True),
         ("ci/live", 1, False),
     ]

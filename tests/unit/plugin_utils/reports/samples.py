@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from plugins.module_utils._delete.ledger import RESULT_LISTS
+from plugins.module_utils._delete.entries import RESULT_LISTS
 from plugins.module_utils._options.scan import STATES
 
 HOUR = 3600

@@ -1,0 +1,157 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Watches one scope, and says until when its part of the store can be trusted."""
+
+from __future__ import annotations
+
+import enum
+import math
+from collections.abc import Callable
+from functools import partial
+
+from .._objects.types import Obj
+from .event_loop import EventLoop
+from .loader import Listing, SnapshotLoader
+from .mirror import Mirror
+from .watching import WATCH_SECONDS, Event, Signal
+
+# The promised windows are 1 s with a watch, and 5 s or two lists without. These leave time for the write to travel.
+WATCH_WINDOW = 0.6
+_LIST_WINDOW = 4.5
+_LISTS_PER_WINDOW = 1.8
+
+_QUIET = 0.1  # A new watch that is silent for this long has replayed what happened since the list.
+_FLOWS_WITHIN = 2.0  # A watch that takes longer to open, or to bring one of our writes back, is being held up.
+_FAILURES_IN_A_ROW = 3  # after which lists take over for a while
+_LONGEST_PAUSE = 60.0  # before watching, or listing what was refused, is tried again
+
+
+class Mode(enum.Enum):
+    WATCHING = enum.auto()
+    POLLING = enum.auto()  # listed whenever it is needed
+    BROKEN = enum.auto()  # to be listed at once
+    UNLISTED = enum.auto()
+
+
+class Feed:
+    def __init__(
+        self, loader: SnapshotLoader, loop: EventLoop, listing: Listing, mirror: Mirror, on_doubt: Callable[[], None]
+    ) -> None:
+        """`on_doubt` is called whenever `mode` or `trusted_until` may have changed for the worse."""
+        self.scope = listing.scope
+        self.mirror = mirror
+        self.mode = Mode.BROKEN
+        self.trusted_until = 0.0
+        self._loader, self._loop, self._on_doubt = loader, loop, on_doubt
+        self._whole_as_of = 0.0  # Every change before this moment is in the store.
+        self._watch_again_at = 0.0
+        self._failures = 0  # in a row
+        self._watch = 0  # counts the requests, so that an abandoned one is not listened to
+        self._requested = self._last_event = 0.0
+        self._opened: float | None = None
+        self._checking_echo = False
+
+    def listed(self, listing: Listing, started: float, *, may_watch: bool) -> None:
+        now = self._loop.now()
+        was_polled = self.mode is Mode.POLLING
+        self._whole_as_of = started
+        if listing.unlisted:
+            # Protections know of it, so it holds no write up.
+            self.mode, self.trusted_until = Mode.UNLISTED, math.inf
+            self._later(_LONGEST_PAUSE, partial(self._give_up_watch, 0))
+        elif may_watch and now >= self._watch_again_at:
+            self.trusted_until = self._list_deadline(now) if was_polled else started + WATCH_WINDOW
+            self._start_watch()
+        else:
+            self.mode, self.trusted_until = Mode.POLLING, self._list_deadline(now)
+
+    def learn(self, judged: Obj, present: Obj | None) -> None:
+        self.mirror.learn(judged, present, self._loop.now())
+        if not self._checking_echo:
+            self._check_echo()
+
+    def lags(self, now: float) -> bool:
+        """Whether one of our own writes has taken too long to come back for the window to hold."""
+        since = self.mirror.behind_since
+        return since is not None and self.mode is Mode.WATCHING and now - since > WATCH_WINDOW
+
+    def drop_watch(self, pause: float = _LONGEST_PAUSE) -> None:
+        """The feed has to be listed, and then does without a watch for that long."""
+        self._watch += 1
+        self._watch_again_at = self._loop.now() + pause
+        self.mode, self.trusted_until = Mode.BROKEN, 0.0
+
+    def close(self) -> None:
+        self._watch += 1
+        self.mode = Mode.UNLISTED
+
+    def _list_deadline(self, now: float) -> float:
+        return self._whole_as_of + max(_LIST_WINDOW, _LISTS_PER_WINDOW * (now - self._whole_as_of))
+
+    def _later(self, delay: float, callback: Callable[[], None]) -> None:
+        """Unless another watch has begun by then."""
+        watch = self._watch
+        self._loop.later(delay, lambda: callback() if watch == self._watch else None)
+
+    def _start_watch(self) -> None:
+        self._watch += 1
+        self.mode, self._requested, self._opened = Mode.WATCHING, self._loop.now(), None
+        stream = partial(self._loader.watch, self.scope, self.mirror.version)
+        self._loop.follow(stream, partial(self._receive, self._watch))
+        self._later(_FLOWS_WITHIN, self._check_opened)
+        self._later(_LIST_WINDOW, partial(self._give_up_watch, _LONGEST_PAUSE))  # It should have ended by then.
+
+    def _receive(self, watch: int, item: Signal | Event) -> None:
+        if watch != self._watch:
+            return
+        now = self._loop.now()
+        if isinstance(item, Event):
+            self._last_event = now
+            self.mirror.apply(item)
+        elif item is Signal.OPENED:
+            self._opened = self._last_event = now
+            self._later(min(_QUIET, now - self._whole_as_of), partial(self._check_caught_up, now))
+        elif item is Signal.ENDED and now - self._requested > WATCH_SECONDS - 0.5:
+            # An earlier end proves nothing: that is also how the server drops a reader that has fallen behind.
+            self._failures, self._whole_as_of = 0, min(now, self._requested + WATCH_SECONDS)
+            self.trusted_until = self._whole_as_of + WATCH_WINDOW
+            self._start_watch()
+            self._on_doubt()
+        elif item is Signal.FORBIDDEN:
+            self._poll_instead()
+        else:
+            self._failures += 1
+            self._give_up_watch(0 if self._failures < _FAILURES_IN_A_ROW else min(2.0**self._failures, _LONGEST_PAUSE))
+
+    def _check_opened(self) -> None:
+        if self._opened is None:
+            self._give_up_watch(_LONGEST_PAUSE)
+
+    def _check_caught_up(self, opened: float) -> None:
+        now = self._loop.now()
+        # A busy kind is never quiet, but the server replays events faster than they happened.
+        if now - self._last_event >= _QUIET or now - opened >= opened - self._whole_as_of:
+            self.trusted_until = self._list_deadline(now)
+        else:
+            self._later(_QUIET / 2, partial(self._check_caught_up, opened))
+
+    def _check_echo(self) -> None:
+        since = self.mirror.behind_since
+        self._checking_echo = False
+        if since is None or self.mode is not Mode.WATCHING:
+            return
+        if (left := since + _FLOWS_WITHIN - self._loop.now()) > 0:
+            self._checking_echo = True
+            self._loop.later(left, self._check_echo)
+        else:
+            self._give_up_watch(_LONGEST_PAUSE)
+
+    def _poll_instead(self) -> None:
+        """Nothing was lost, so the last list still counts."""
+        self._watch += 1
+        self._watch_again_at = self._loop.now() + _LONGEST_PAUSE
+        self.mode, self.trusted_until = Mode.POLLING, self._list_deadline(self._requested)
+        self._on_doubt()
+
+    def _give_up_watch(self, pause: float) -> None:
+        self.drop_watch(pause)
+        self._on_doubt()

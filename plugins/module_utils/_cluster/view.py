@@ -1,0 +1,120 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The live view: a store that is listed once and then follows the cluster, by watches or else by lists.
+
+It knows nothing of deleting. Whoever holds it hears of changes through the store, and asks `is_current` before acting.
+"""
+
+from __future__ import annotations
+
+import math
+import resource
+from collections.abc import Callable, Collection, Container, Sequence
+from functools import partial
+
+from .._objects.kinds import POD, Kind
+from .._objects.store import EVERYWHERE, UnlistedKind
+from .._objects.types import Obj
+from .event_loop import EventLoop
+from .feed import Feed, Mode
+from .loader import Listing, SnapshotLoader, store_of
+from .mirror import Mirror
+
+MAX_WATCHES = 400  # Each takes a thread and a connection.
+_POLL_INTERVAL = 1.0
+_FUTILE_ROUNDS = 5
+
+
+class LiveView:
+    def __init__(self, loader: SnapshotLoader, loop: EventLoop, namespaces: Collection[str] | None) -> None:
+        self._loader, self._loop = loader, loop
+        started = loop.now()
+        server_time, listings = loop.call(partial(loader.load, namespaces))
+        self._clock_offset = server_time - started
+        self.store = store_of(server_time, listings)
+        self._feeds: dict[UnlistedKind, Feed] = {}
+        self._trusted_until = 0.0  # by every feed, as last worked out
+        self._awaiting_echo: set[Feed] = set()
+        self._listing = self._closed = False
+        self._futile_rounds: int | None = None  # of lists, since someone was first told that the view is not current
+        self._listed_at, self._list_seconds = started, loop.now() - started
+        for listing in listings:
+            mirror = Mirror(self.store, listing)
+            self._feeds[listing.scope.key] = Feed(loader, loop, listing, mirror, self._on_doubt)
+        open_files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+        watches = min(MAX_WATCHES, open_files // 2) if open_files > 0 else MAX_WATCHES
+        self._may_watch = set(sorted(self._feeds, key=lambda key: key.kind != POD)[:watches])
+        for listing in listings:
+            self._feeds[listing.scope.key].listed(listing, started, may_watch=listing.scope.key in self._may_watch)
+
+    def is_current(self) -> bool:
+        """Whether every change that is older than the window is in the store. If not, it sees to it."""
+        now = self._loop.now()
+        self.store.now = now + self._clock_offset
+        # Begin early enough for the next lists to arrive before the last ones run out.
+        lead = 1.5 * self._list_seconds + 0.3
+        if now + lead >= self._trusted_until and not (self._listing and now < self._trusted_until):
+            feeds = self._feeds.values()
+            self._trusted_until = min((feed.trusted_until for feed in feeds), default=math.inf)
+            polled = [feed for feed in feeds if feed.mode is Mode.POLLING]
+            if any(now + lead >= feed.trusted_until for feed in polled):
+                self._list(polled)
+        self._awaiting_echo = {feed for feed in self._awaiting_echo if feed.mirror.behind_since is not None}
+        is_current = now < self._trusted_until and not any(feed.lags(now) for feed in self._awaiting_echo)
+        self._futile_rounds = None if is_current else self._futile_rounds or 0
+        return is_current
+
+    def poll(self, awaited_kinds: Callable[[], Container[Kind]]) -> None:
+        """For one who only waits for objects of these kinds: list them now and then, where they are not watched."""
+        now = self._loop.now()
+        if not self._listing and now >= self._listed_at + max(_POLL_INTERVAL, 3 * self._list_seconds):
+            self._listed_at, kinds = now, awaited_kinds()
+            self._list([feed for key, feed in self._feeds.items() if feed.mode is Mode.POLLING and key.kind in kinds])
+
+    def learn(self, judged: Obj, present: Obj | None) -> None:
+        """A reply has said what has the judged object's name. The watch has to bring the same news."""
+        feed = self._feeds.get(UnlistedKind(judged.namespace, judged.kind))
+        if judged.uid and (feed := feed or self._feeds.get(UnlistedKind(EVERYWHERE, judged.kind))):
+            feed.learn(judged, present)
+            if feed.mode is Mode.WATCHING:
+                self._awaiting_echo.add(feed)
+
+    def close(self) -> None:
+        """The store stays as it is, but for what it is told. Open watches run out by themselves."""
+        self._closed = True
+        for feed in self._feeds.values():
+            feed.close()
+
+    def _on_doubt(self) -> None:
+        self._trusted_until = 0.0
+        self._list([])
+
+    def _list(self, feeds: Sequence[Feed]) -> None:
+        """One round at a time, so that no feed can keep another waiting. Broken feeds are always part of it."""
+        if self._listing or self._closed:
+            return
+        if feeds := [*feeds, *(feed for feed in self._feeds.values() if feed.mode is Mode.BROKEN)]:
+            self._listing = True
+            scopes = [feed.scope for feed in feeds]
+            self._loop.submit(partial(self._loader.reload, scopes), partial(self._listed, self._loop.now()))
+
+    def _listed(self, started: float, listings: list[Listing]) -> None:
+        if self._closed:
+            return
+        now = self._loop.now()
+        self._listing, self._list_seconds = False, now - started
+        for listing in listings:
+            feed = self._feeds[key := listing.scope.key]
+            if listing.unlisted:
+                self.store.unlisted[key] = listing.unlisted
+            else:
+                self.store.unlisted.pop(key, None)
+                feed.mirror.replace(listing, now)
+            feed.listed(listing, started, may_watch=key in self._may_watch)
+        if self._futile_rounds is not None:
+            self._futile_rounds += 1
+            # Of many unsteady watches, one is always in doubt. A round of lists makes all current at once.
+            if self._futile_rounds == _FUTILE_ROUNDS:
+                for feed in self._feeds.values():
+                    if feed.mode is not Mode.UNLISTED:
+                        feed.drop_watch()
+        self._on_doubt()

@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""One watch request, as a stream of parsed events."""
+
+from __future__ import annotations
+
+import enum
+import json
+import typing as t
+from collections.abc import Iterator
+from urllib.parse import urlencode
+
+from .._objects.parsing import Parser
+from .._objects.types import Obj
+from .client import JSON, ApiError, Client
+from .listing import METADATA_ONLY, Scope, path_of
+
+# Watches are this short because only their end proves anything: a proxy may hold events back, but not past it.
+# It is also the shortest that the server sends a bookmark in, which keeps a quiet kind's version from expiring.
+WATCH_SECONDS = 3
+_READ_TIMEOUT = WATCH_SECONDS + 2
+
+
+class Signal(enum.Enum):
+    OPENED = enum.auto()
+    ENDED = enum.auto()  # in good order, with nothing held back
+    FORBIDDEN = enum.auto()
+    BROKEN = enum.auto()  # Events may have been lost. A 410 is one way.
+
+
+class Event(t.NamedTuple):
+    version: str
+    obj: Obj | None = None  # None for a bookmark, or an object outside the scope
+    deleted: bool = False
+
+
+def watch(client: Client, scope: Scope, parser: Parser, version: str) -> Iterator[Signal | Event]:
+    """The changes since `version`. The last item is always a Signal other than OPENED."""
+    try:
+        lines = client.stream(_path(scope, version), METADATA_ONLY if parser.metadata_only else JSON, _READ_TIMEOUT)
+        yield Signal.OPENED
+        for line in lines:
+            event = json.loads(line)
+            if event["type"] == "ERROR":
+                raise ValueError
+            document = event["object"]
+            wanted = event["type"] != "BOOKMARK" and scope.includes(document)
+            obj = parser(document) if wanted else None
+            yield Event(document["metadata"]["resourceVersion"], obj, event["type"] == "DELETED")
+    except ApiError as error:
+        yield Signal.FORBIDDEN if error.status in (403, 404, 405) else Signal.BROKEN
+    except (ValueError, KeyError, TypeError):
+        yield Signal.BROKEN
+    else:
+        yield Signal.ENDED
+
+
+def _path(scope: Scope, version: str) -> str:
+    query = {"watch": "true", "timeoutSeconds": str(WATCH_SECONDS)}
+    if scope.is_one_namespace_object:
+        # The only form that a Role inside the namespace can allow. With no version, it starts with the present state.
+        return f"/api/v1/watch/namespaces/{scope.namespace}?{urlencode(query)}"
+    query.update(resourceVersion=version, allowWatchBookmarks="true")
+    return f"{path_of(scope.resource, scope.namespace)}?{urlencode(query)}"

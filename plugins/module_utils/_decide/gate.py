@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The gate: whether an object may go. The scan asks it for the plan, and the delete again before each write."""
+
+from __future__ import annotations
+
+import typing as t
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
+
+from .._objects.types import Obj, Workload
+from .groups import Group
+from .protections import PROTECTIONS, RELEASE_PROTECTIONS, ProtectionContext, first_protection
+from .usage import Usage
+from .verdicts import Reason, RuleContext
+
+
+class Objection(t.NamedTuple):
+    why: Reason
+    protected: Obj | None = None  # None if it is about the whole group
+    user: Obj | None = None  # of what is `in_use`
+
+
+@dataclass(frozen=True, slots=True)
+class GateContext:
+    """One group at one moment."""
+
+    rules: RuleContext
+    group: Group
+    usage: Usage
+    veto: Objection | None  # keeps every member
+    planned: Container[str | None] = ()  # UIDs that the plan deletes
+
+    @classmethod
+    def of(
+        cls,
+        group: Group,
+        rules: RuleContext,
+        usage: Usage,
+        against_rule: Reason | None = None,
+        planned: Container[str | None] = (),
+    ) -> GateContext:
+        """`against_rule` says why the rule does not select the group. A protected pod or Job keeps all of it too."""
+        workloads = (member for member in group.members if isinstance(member, Workload))
+        why = against_rule or first_protection(workloads, ProtectionContext(rules, group.uids, usage.user_of))
+        return cls(rules, group, usage, Objection(why) if why else None, planned)
+
+
+def gate(obj: Obj, context: GateContext, *, releasing: bool = False) -> Iterator[Objection]:
+    """Every objection to deleting the object, and with it all that garbage collection would take. None: it may go.
+
+    With `releasing`, the question is only whether a claim may lose its devices.
+    """
+    if context.veto:
+        yield context.veto
+        return
+    members = context.group.uids
+    at_risk = [obj] if releasing else [obj, *context.rules.store.descendants(obj)]
+    together = {other for other in at_risk if other.uid in context.planned}
+
+    def goes_anyway(user: Obj) -> bool:
+        return user in together or (user.uid in members and isinstance(user, Workload) and user.finished)
+
+    protections = ProtectionContext(context.rules, members, lambda used: context.usage.user_of(used, goes_anyway))
+    for victim in at_risk:
+        if isinstance(victim, Workload) and victim.uid in members:
+            continue  # The veto has covered it.
+        if why := first_protection([victim], protections, RELEASE_PROTECTIONS if releasing else PROTECTIONS):
+            user = protections.user_of(victim) if why.reason == "in_use" else None
+            detail = why.detail if victim is obj else f"{obj} owns {victim}: {why.detail}"
+            yield Objection(Reason(why.reason, detail), victim, user)

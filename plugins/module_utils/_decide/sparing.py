@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Puts all that a scan's rules selected through the gate, and takes back what must stay."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Collection, Iterable
+
+from .._objects.types import Obj, Workload
+from .gate import GateContext, gate
+from .usage import Usage
+from .verdicts import Reason, RuleContext, Verdict
+
+
+def spare(verdicts: Collection[Verdict], context: RuleContext, leaving: set[Obj]) -> None:
+    """`leaving` holds all that is on its way out and so uses nothing. It shrinks with the verdicts."""
+    usage = Usage(context.store, leaving.__contains__)
+    gates = {v.group: GateContext.of(v.group, context, usage) for v in verdicts if v.going}
+    verdict_of = {obj: v for v in verdicts if v.going for obj in v.group.members if obj in v.going}
+    questions = deque(verdict_of)
+    while questions:
+        obj = questions.popleft()
+        verdict = verdict_of[obj]
+        for spared in _ask(obj, verdict, gates[verdict.group]) if obj in verdict.going else ():
+            verdict.going.remove(spared)
+            leaving.remove(spared)
+            # What is spared may use something that has passed already, or that such a thing owns.
+            for used in usage.retract(spared):
+                questions += (other for other in (used, *context.store.ancestors(used)) if other in verdict_of)
+
+
+def _ask(obj: Obj, verdict: Verdict, context: GateContext) -> Iterable[Obj]:
+    """Notes the reasons in the verdict, and returns the members that no longer go."""
+    if not (objections := list(gate(obj, context))):
+        return ()
+    why = objections[0].why
+    for objection in objections:
+        if victim := objection.protected:
+            own_words = objection.why.detail.removeprefix(f"{obj} owns {victim}: ")
+            verdict.exceptions[victim] = Reason(objection.why.reason, own_words)
+    if not context.veto:
+        verdict.exceptions[obj] = why
+    if context.veto or isinstance(obj, Workload):
+        verdict.state, verdict.why = "protected", why
+        return [member for member in verdict.group.members if member in verdict.going]
+    if len(verdict.going) == 1 and verdict.state == "orphaned":
+        verdict.state = "protected"
+        reasons = (verdict.exceptions.get(companion) for companion in verdict.group.companions)
+        verdict.why = next(reason for reason in reasons if reason and reason.reason != "no_selector")
+    return (obj,)

@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The one answer to "is it in use?"."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+
+from .._objects.store import Store
+from .._objects.types import Obj, Service
+
+Yields = Callable[[Obj], bool]
+
+
+def nobody(_user: Obj) -> bool:
+    return False
+
+
+class Usage:
+    """Every user counts, unless `yields` excuses it: a scan excuses what its plan removes, a delete far less."""
+
+    def __init__(self, store: Store, yields: Yields = nobody) -> None:
+        self._store = store
+        self._yields = yields
+        # Many Services may share one selector that matches many pods, so each selector is answered once.
+        self._by_selector: dict[Hashable, Obj | None] = {}
+        self._excused_for: defaultdict[Obj, list[Hashable]] = defaultdict(list)
+        self._asked: defaultdict[Hashable, list[Obj]] = defaultdict(list)
+
+    def user_of(self, obj: Obj, ignoring: Yields = nobody) -> Obj | None:
+        referrers = (user for user in self._store.referrers(obj) if user is not obj and not ignoring(user))
+        if (user := self._first(referrers, obj)) or not isinstance(obj, Service) or not obj.selector:
+            return user
+        selector = (obj.namespace, frozenset(obj.selector.items()))
+        user = self._by_selector.get(selector)
+        outdated = user and (self._store.by_uid.get(user.uid) is not user or self._yields(user))
+        if outdated or selector not in self._by_selector:
+            user = self._by_selector[selector] = self._first(self._store.selected_by(obj), selector)
+        if not user:
+            self._asked[selector].append(obj)
+        elif ignoring(user):
+            return self._first((user for user in self._store.selected_by(obj) if not ignoring(user)), obj)
+        return user
+
+    def _first(self, users: Iterable[Obj], question: Hashable) -> Obj | None:
+        for user in users:
+            if not self._yields(user):
+                return user
+            self._excused_for[user].append(question)
+        return None
+
+    def retract(self, user: Obj) -> list[Obj]:
+        """Take note that a user no longer yields. Returns what was found unused because it did."""
+        affected = []
+        for question in self._excused_for.pop(user, ()):
+            if isinstance(question, Obj):
+                affected.append(question)
+            elif not self._by_selector[question]:
+                self._by_selector[question] = user
+                affected += self._asked.pop(question, ())
+        return affected

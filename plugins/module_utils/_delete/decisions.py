@@ -1,0 +1,207 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What is next for a group and for an entry, given the store as it is. It changes no state and sends nothing."""
+
+from __future__ import annotations
+
+import typing as t
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+from .._cluster.writing import Write
+from .._decide.gate import Objection, gate
+from .._decide.rules.stale_claim import dead_in
+from .._decide.usage import Usage
+from .._decide.verdicts import Reason, RuleContext
+from .._errors import OrphansError
+from .._objects.kinds import JOB, POD
+from .._objects.types import DeviceClaim, Job, Obj, Pod, Reservation, Workload
+from .._options.delete import DeleteOptions
+from . import writes
+from .entries import OPEN, Entry, GroupDeletion, State
+from .ledger import Ledger
+from .recheck import Recheck, Standing
+
+# A group's standing costs as much as the group is large. To stay linear, a large one's serves for as long as nothing
+# changes but by our deletes, and otherwise for a moment that is well inside the window.
+_LARGE_GROUP = 32
+_REUSE_PER_ENTRY = 100e-6
+_LONGEST_REUSE = 0.2
+
+
+class Close(t.NamedTuple):
+    state: State
+    why: Reason | None = None
+    whole_group: bool = False
+
+
+class WaitFor(t.NamedTuple):
+    """This run is removing `obj`. If it stays, the entry is kept for that reason."""
+
+    obj: Obj
+    why: Reason
+
+
+class AfterPods(t.NamedTuple):
+    """The entry belongs in a later step."""
+
+
+class JudgeAgain(t.NamedTuple):
+    delay: float = 0.0
+
+
+class ConfirmGone(t.NamedTuple):
+    """A pod that is new enough is missing from the store too, so the server has to be asked."""
+
+    reservation: Reservation
+
+
+Decision = Write | Close | WaitFor | AfterPods | JudgeAgain | ConfirmGone
+
+
+class _Reusable(t.NamedTuple):
+    standing: Standing
+    changes: int
+    until: float
+
+
+def stops(pending: list[Entry]) -> list[Entry]:
+    """The next step, if it is one of those that come before the wait."""
+    pods = [entry for entry in pending if entry.planned.ref.kind == POD]
+    # Unfinished pods first: if one turns out to have recovered, its finished siblings are still there.
+    unfinished = [entry for entry in pods if isinstance(entry.obj, Pod) and not entry.obj.finished]
+    # Jobs after their pods: suspending one removes its pods unjudged, and past any disruption budget.
+    return unfinished or pods or [entry for entry in pending if starts_pods(entry.obj)]
+
+
+def after_wait(pending: list[Entry]) -> list[Entry]:
+    return [entry for entry in pending if entry.planned.ref.kind == JOB] or pending
+
+
+def starts_pods(obj: Obj | None) -> bool:
+    return isinstance(obj, Job) and not (obj.finished or obj.suspended)
+
+
+class Decider:
+    def __init__(
+        self,
+        context: RuleContext,
+        ledger: Ledger,
+        options: DeleteOptions,
+        clock: Callable[[], float],
+        waits: Mapping[Entry, WaitFor],
+    ) -> None:
+        self._context, self._ledger, self._options, self._clock, self._waits = context, ledger, options, clock, waits
+        self._recheck = Recheck(context, ledger, options)
+        self._reusable: dict[GroupDeletion, _Reusable] = {}
+        self._changes = 0
+        self.gone_pods: set[str] = set()  # UIDs that ConfirmGone has settled
+
+    def note_change(self, obj: Obj) -> None:
+        """To be called before the ledger hears of it."""
+        entry, is_gone = self._ledger.by_uid.get(obj.uid), obj.uid not in self._context.store.by_uid
+        if entry and (is_gone or obj.being_deleted) and (entry.state is State.WRITING or entry.removed):
+            return
+        self._changes += 1
+        known = self._reusable.get(entry.group) if entry and not is_gone else None
+        if entry and known and isinstance(entry.obj, Pod) and isinstance(obj, Pod) and not known.standing.gate.veto:
+            with suppress(OrphansError):  # The next decision meets it again, and reports it.
+                if entry.obj in known.standing.judged and self._recheck.changes_nothing(entry.obj, obj, entry.group):
+                    known.standing.judged.add(obj)
+                    self._reusable[entry.group] = known._replace(changes=known.changes + 1)
+
+    def standing(self, group: GroupDeletion, *, anew: bool = False) -> Standing:
+        known = None if anew else self._reusable.get(group)
+        if known and (known.changes == self._changes or self._clock() < known.until):
+            return known.standing
+        standing = self._recheck.standing(group)
+        if (size := len(group.entries)) > _LARGE_GROUP:
+            until = self._clock() + min(size * _REUSE_PER_ENTRY, _LONGEST_REUSE)
+            self._reusable[group] = _Reusable(standing, self._changes, until)
+        return standing
+
+    def decide(self, entry: Entry, standing: Standing | None = None) -> Decision:
+        group, releasing = entry.group, entry.planned.action == "release"
+        if group.halted:
+            return Close(*group.halted)
+        if not (obj := self._ledger.present(entry)):
+            # What an owner's delete has taken along is this run's doing, and that reply may still be on its way.
+            owners = (owner.obj for owner in self._ledger.owners_of(entry) if owner.state is State.WRITING)
+            writing = next(filter(None, owners), None)
+            return WaitFor(writing, Reason("in_use", str(writing))) if writing else Close(State.ABSENT)
+        if obj.being_deleted and not releasing:
+            return Close(State.TERMINATING)
+        standing = standing or self.standing(group)
+        if obj not in standing.judged:
+            return self._outdated(group)
+        if why := standing.relabelled.get(obj):
+            return Close(State.KEPT, why, whole_group=entry.is_workload)
+        # A Job whose controller resumes it would only start over, so that one goes without waiting for its pods.
+        if isinstance(obj, Job) and starts_pods(obj) and not (obj.queued or entry.did("suspend") or standing.gate.veto):
+            return writes.suspension(obj, group.planned.reason)
+        for objection in gate(obj, standing.gate, releasing=releasing):
+            return self._answer(entry, obj, objection, standing)
+        return self._removal(entry, obj, standing)
+
+    def is_leaving(self, user: Obj) -> bool:
+        """Whether this run removes it, and waits to see that happen."""
+        if not (entry := self._ledger.by_uid.get(user.uid)):
+            return False
+        return entry.state in OPEN or (entry.state is State.TERMINATING and self._options.wait_for != "none")
+
+    def _answer(self, entry: Entry, obj: Obj, objection: Objection, standing: Standing) -> Decision:
+        user, group = objection.user, entry.group
+        if user and self._context.store.by_uid.get(user.uid) is not user:
+            return self._outdated(group)
+        if user and isinstance(user, Pod) and not isinstance(obj, Pod) and user.uid in standing.gate.group.uids:
+            return AfterPods() if standing.holding and not starts_pods(obj) else self._let_yield(group, user)
+        if not (user and self.is_leaving(user)):
+            whole_group = objection is standing.gate.veto or isinstance(obj, Workload)
+            return Close(State.KEPT, objection.why, whole_group=whole_group)
+        other = self._ledger.by_uid[user.uid]
+        if isinstance(user, Workload) and other.group is group and self._comes_after(other, entry):
+            return self._let_yield(group, user)
+        return WaitFor(user, objection.why)
+
+    def _outdated(self, group: GroupDeletion) -> JudgeAgain:
+        self._changes += 1
+        return JudgeAgain(self._reusable[group].until - self._clock())
+
+    def _let_yield(self, group: GroupDeletion, user: Obj) -> JudgeAgain:
+        group.yielding.add(user.uid)
+        return JudgeAgain()
+
+    def _comes_after(self, other: Entry, entry: Entry) -> bool:
+        """Whether waiting for the other would be waiting for ever."""
+        if other.state is State.PENDING and other not in entry.group.batch:
+            return True
+        seen = set()
+        while other not in seen and (wait := self._waits.get(other)):
+            seen.add(other)
+            other = self._ledger.by_uid[wait.obj.uid]
+        return other is entry
+
+    def _removal(self, entry: Entry, obj: Obj, standing: Standing) -> Decision:
+        if standing.holding and not (isinstance(obj, Pod) or starts_pods(obj) or entry in entry.group.ahead):
+            return AfterPods()
+        releases = self._context.options.release_claims
+        step = self._release(entry, obj) if isinstance(obj, DeviceClaim) and releases else None
+        return step or writes.removal(obj, self._options)
+
+    def _release(self, entry: Entry, claim: DeviceClaim) -> Decision | None:
+        """None once a claim that is to be deleted has been released."""
+        store, for_good = self._context.store, entry.planned.action == "delete"
+        dead = dead_in(claim, store, ())
+        for reservation in dead:
+            if not (
+                reservation.uid in store.by_uid
+                or reservation.uid in self._ledger.by_uid
+                or reservation.uid in self.gone_pods
+            ):
+                return ConfirmGone(reservation)
+        user = None if for_good else Usage(store).user_of(claim)
+        if (write := writes.release(claim, dead, is_named=user is not None)) or for_good:
+            return write
+        why = Reason("in_use", str(user or "It is reserved"))
+        if leaving := Usage(store, lambda other: not self.is_leaving(other)).user_of(claim):
+            return WaitFor(leaving, why)
+        return Close(State.KEPT, why) if claim.allocated else Close(State.ABSENT)

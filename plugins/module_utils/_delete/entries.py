@@ -1,0 +1,101 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A planned object on its way through a delete, and the group that it goes with."""
+
+from __future__ import annotations
+
+import enum
+import typing as t
+from collections import Counter
+from dataclasses import dataclass, field
+
+from .._cluster.writing import CHANGES, REMOVALS, Outcome, Write
+from .._decide.verdicts import Reason
+from .._objects.kinds import JOB, POD
+from .._objects.types import Obj
+from .._plan.reader import PlannedGroup, PlannedObject
+from .._plan.schema import WRITES
+
+
+class State(enum.Enum):
+    """Those from DELETED on are the lists of the result. docs/architecture.md has the diagram."""
+
+    UNTOUCHED = "untouched"  # The plan keeps it, or leaves it to garbage collection.
+    PENDING = "pending"
+    WRITING = "writing"
+    DELETED = "deleted"
+    RELEASED = "released"
+    ABSENT = "absent"
+    TERMINATING = "terminating"
+    KEPT = "kept"
+    BLOCKED = "blocked"
+    ERROR = "errors"
+
+
+OPEN = (State.PENDING, State.WRITING)
+RESULT_LISTS = tuple(state.value for state in State if state not in (State.UNTOUCHED, *OPEN))
+
+
+class Record(t.NamedTuple):
+    """One write and how it ended; or, as action `cascade`, an object that garbage collection took because of one."""
+
+    action: str
+    outcome: Outcome
+
+
+@dataclass(eq=False, slots=True)
+class Entry:
+    planned: PlannedObject
+    group: GroupDeletion
+    state: State
+    why: Reason | None = None
+    obj: Obj | None = None  # as last seen, even if it has gone since; None if this run has never seen it
+    records: tuple[Record, ...] = ()
+    outlived_by_owners: bool = False  # It went before this run had written to any of its owners.
+    # Of the write under way
+    write: Write | None = None  # sent, and not recorded yet
+    troubles: Counter[str] | None = None
+    conflicts: int = 0
+
+    def did(self, *actions: str) -> bool:
+        """Whether the server has confirmed such a write."""
+        return any(r.action in actions and r.outcome in (Outcome.DONE, Outcome.TERMINATING) for r in self.records)
+
+    @property
+    def removed(self) -> bool:
+        return bool(self.records) and self.did(*REMOVALS, "cascade")
+
+    @property
+    def is_workload(self) -> bool:
+        return self.planned.ref.kind in (POD, JOB)
+
+    def __str__(self) -> str:
+        return f"{self.planned.ref.kind.name} {self.planned.ref.name}"
+
+
+@dataclass(eq=False, slots=True)
+class GroupDeletion:
+    planned: PlannedGroup
+    entries: list[Entry] = field(default_factory=list)
+    batch: set[Entry] = field(default_factory=set)  # the step under way, whose writes may overlap
+    halted: tuple[State, Reason] | None = None  # what becomes of all that is still pending
+    # Pods and Jobs as they were when this run wrote to them. The rule is asked about these, not about what we left.
+    originals: dict[str | None, Obj] = field(default_factory=dict)
+    queued_at_first: frozenset[str | None] = frozenset()  # Jobs that someone else had suspended when the run began
+    ahead: set[Entry] = field(default_factory=set)  # companions that have to go before a Job or a finished pod can
+    yielding: set[str | None] = field(default_factory=set)  # own pods and Jobs that this step cannot wait for
+
+    @classmethod
+    def of(cls, planned: PlannedGroup) -> GroupDeletion:
+        group = cls(planned)
+        for obj in planned.objects:
+            group.entries.append(
+                Entry(obj, group, State.PENDING if obj.action in (*WRITES, "wait") else State.UNTOUCHED)
+            )
+        return group
+
+    def pending(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.state is State.PENDING]
+
+    @property
+    def changed(self) -> bool:
+        return any(record.outcome in CHANGES for entry in self.entries for record in entry.records)

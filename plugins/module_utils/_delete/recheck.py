@@ -1,0 +1,205 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What has become of a planned group, in the form that the gate takes. No I/O and no clock."""
+
+from __future__ import annotations
+
+import typing as t
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from .._decide.gate import GateContext, gate
+from .._decide.grouping import Grouping
+from .._decide.groups import Group, has_long_running_controller
+from .._decide.liveness import sign_of_life
+from .._decide.rules.registry import RULES
+from .._decide.usage import Usage
+from .._decide.verdicts import Reason, RuleContext
+from .._objects.kinds import POD
+from .._objects.types import Job, Obj, Pod, Workload
+from .._options.delete import DeleteOptions
+from .entries import OPEN, Entry, GroupDeletion, State
+from .ledger import Ledger, namesake
+
+
+class Standing(t.NamedTuple):
+    """One group at one moment."""
+
+    gate: GateContext
+    judged: set[Obj]  # the versions that this rests on
+    relabelled: Mapping[Obj, Reason]
+    holding: list[Pod]  # what the group's Jobs and companions have to wait for
+
+
+class Recheck:
+    def __init__(self, context: RuleContext, ledger: Ledger, options: DeleteOptions) -> None:
+        self._context = context
+        self._store = context.store
+        self._grouping = Grouping(context.store, context.options)
+        self._ledger = ledger
+        self._options = options
+
+    def standing(self, deletion: GroupDeletion) -> Standing:
+        found = {obj: entry for entry in deletion.entries if (obj := self._ledger.present(entry))}
+        planned = {entry.obj.uid: entry for entry in deletion.entries if entry.obj and entry.obj.uid}
+        started = self._pods_of_planned_jobs(deletion)
+        in_group = self._grouping.members(deletion.planned.id, found)
+        group = self._grouping.group(deletion.planned.id, {*in_group, *found, *started})
+        group.uids.update(entry.planned.uid for entry in deletion.entries)  # An owner that has gone is no outsider.
+
+        relabelled = {
+            obj: Reason("relabelled", f"{obj} no longer has the group's labels")
+            for obj, entry in found.items()
+            if obj not in in_group and self._needs_labels(obj, entry, group.uids)
+        }
+        replacements = {pod for pod in started if pod.uid not in planned and self._is_replacement(pod, deletion)}
+        why = self._changed_workload(deletion, relabelled) or self._against_rule(deletion, group, replacements)
+
+        retained = {uid for uid, entry in planned.items() if entry.planned.action == "keep"}
+        pods = [pod for pod in group.members if isinstance(pod, Pod) and pod.uid not in retained]
+        going: set[str | None] = {uid for uid, entry in planned.items() if entry.state in OPEN}
+
+        def yields(user: Obj) -> bool:
+            if user.uid in deletion.yielding:
+                return True
+            is_ours = isinstance(user, Pod) and user.uid in group.uids and (user.being_deleted or user in replacements)
+            return isinstance(user, Pod) and is_ours and not self._options.holds_companions(user)
+
+        context = GateContext.of(group, self._context, Usage(self._store, yields), why, going)
+        context = self._with_workloads_objections(context, group, going)
+        return Standing(context, {*found}, relabelled, list(filter(self._options.holds_companions, pods)))
+
+    def changes_nothing(self, old: Pod, new: Pod, deletion: GroupDeletion) -> bool:
+        """Whether a pod's change leaves its group's standing as it was, at the cost of that one pod.
+
+        It does if the pod has kept its place and would go even alone. That never errs on the side of deleting.
+        """
+
+        def place(pod: Pod) -> object:
+            labels = self._context.options.selects(pod.labels), self._grouping.label_id(pod)
+            return labels, pod.owners, set(pod.uses), pod.finished, pod.being_deleted
+
+        rule = RULES.get(deletion.planned.reason)
+        alone = Group(deletion.planned.id, [new], (), self._context.options)
+        alone.uids.update(owner.uid for owner in new.owners if owner.uid in self._ledger.by_uid)
+        return bool(
+            place(old) == place(new)
+            and rule
+            and rule.still_selects(alone, self._context)
+            and not sign_of_life(alone, self._context)
+            and not GateContext.of(alone, self._context, Usage(self._store)).veto
+        )
+
+    def _with_workloads_objections(self, context: GateContext, group: Group, going: set[str | None]) -> GateContext:
+        """What keeps one pod or Job keeps the group, as in the scan. Users inside the group only decide the order."""
+        owners = [w for w in group.workloads if w.uid in going and self._store.dependents(w.namespace, w.uid)]
+        if context.veto or not owners:
+            return context
+
+        def excusing(companions: Collection[str | None]) -> GateContext:
+            def is_inside(user: Obj) -> bool:
+                return user.uid in group.uids and (isinstance(user, Workload) or user.uid in companions)
+
+            return replace(context, usage=Usage(self._store, is_inside))
+
+        # A companion can go ahead of a Job or of a finished pod, but never of one that may be at work.
+        for_jobs, for_pods = excusing(going), excusing(going if group.has_finished else ())
+        objections = (
+            found for owner in owners for found in gate(owner, for_jobs if isinstance(owner, Job) else for_pods)
+        )
+        return replace(context, veto=next(objections, None))
+
+    def _pods_of_planned_jobs(self, deletion: GroupDeletion) -> list[Pod]:
+        """Even of a Job that has gone, when nothing else ties them to the group."""
+        jobs = (entry.obj for entry in deletion.entries if isinstance(entry.obj, Job))
+        dependents = (obj for job in jobs for obj in self._store.dependents(job.namespace, job.uid))
+        return [obj for obj in dependents if isinstance(obj, Pod) and not has_long_running_controller(obj)]
+
+    def _is_replacement(self, pod: Pod, deletion: GroupDeletion) -> bool:
+        """Whether its Job started it because of this delete. Kubernetes removes it once the Job is stopped."""
+        for reference in pod.owners:
+            entry = self._ledger.by_uid.get(reference.uid)
+            if entry and isinstance(entry.obj, Job) and entry.planned.action == "delete":
+                stopped = entry.obj.suspended_for or entry.removed or entry.did("suspend")
+                return bool(stopped or (deletion.originals and pod.phase != "Running"))
+        return False
+
+    def _needs_labels(self, obj: Obj, entry: Entry, uids: Collection[str | None]) -> bool:
+        """False for what was in the group only through a pod or an owner, which may have gone since."""
+        if entry.planned.uid is None or obj.being_deleted or entry.planned.action == "release":
+            return False
+        if isinstance(obj, Job) and not self._grouping.label_id(obj):
+            pods = (other for other in entry.group.entries if other.planned.ref.kind == POD)
+            return all(map(self._ledger.present, pods))
+        return not any(owner.uid in uids for owner in obj.owners)
+
+    def _changed_workload(self, deletion: GroupDeletion, relabelled: Mapping[Obj, Reason]) -> Reason | None:
+        for entry in deletion.entries:
+            if not entry.is_workload:
+                continue
+            ref, obj = entry.planned.ref, self._ledger.present(entry)
+            if not obj and self._store.is_unlisted(ref.kind, ref.namespace):
+                return Reason("unverified", f"{ref.kind} may no longer be listed")
+            if not obj and ref in self._store.by_ref:
+                return namesake(ref)
+            if obj in relabelled and obj:
+                return relabelled[obj]
+            if isinstance(obj, Job) and (why := self._changed_job(obj, deletion)):
+                return why
+        return None
+
+    def _changed_job(self, job: Job, deletion: GroupDeletion) -> Reason | None:
+        if job.finished or job.suspended or job.being_deleted or deletion.originals:
+            return None
+        if job.uid in deletion.queued_at_first:
+            return Reason("recovered", f"{job} has been resumed")
+        dependents = self._store.dependents(job.namespace, job.uid)
+        pods = [pod for pod in dependents if isinstance(pod, Pod)]
+        # The Job's own status may tell of a pod before the pods' watch does.
+        if job.active_pods and not pods and not any(entry.planned.ref.kind == POD for entry in deletion.entries):
+            return Reason("new_pod", f"{job} has started a pod since the scan")
+        slow = self._options.wait_for != "none" and any(map(self._options.takes_time_to_stop, pods))
+        if job.queued and slow and len(pods) < len(dependents):
+            detail = (
+                f"Kueue would resume {job}, and what it owns would not wait for its pods; wait_for: none allows that"
+            )
+            return Reason("queued", detail)
+        return None
+
+    def _against_rule(self, deletion: GroupDeletion, group: Group, replacements: set[Pod]) -> Reason | None:
+        if why := sign_of_life(group, self._context):
+            return why
+        for workload in group.workloads:
+            entry = self._ledger.by_uid.get(workload.uid)
+            if not (entry and entry.group is deletion) and workload not in replacements:
+                return Reason("new_pod", f"{workload} has joined the group since the scan")
+        if deletion.originals or replacements:
+            rest = (obj for obj in group.members if obj.uid not in deletion.originals and obj not in replacements)
+            group = self._grouping.group(group.id, [*rest, *deletion.originals.values()])
+        if not self._still_selected(deletion, group):
+            return Reason("recovered", f"The group is no longer {deletion.planned.reason}")
+        return None
+
+    def _still_selected(self, deletion: GroupDeletion, group: Group) -> bool:
+        planned = deletion.planned
+        workloads = {entry.planned.uid: entry for entry in deletion.entries if entry.is_workload}
+        if any(workloads[workload.uid].state is State.UNTOUCHED for workload in group.workloads):
+            # Only delete_on_finish takes companions from a workload that stays.
+            kinds = {obj.ref.kind for obj in planned.objects if obj.action == "delete"}
+            return group.has_finished and kinds <= set(self._context.options.delete_on_finish)
+        if not (rule := RULES.get("podless" if planned.state == "terminating" else planned.reason)):
+            return False
+        if not (group.workloads or group.companions):
+            return True
+        if rule.finishes_half_done and (group.suspended_by_us or _is_half_done(workloads.values(), group)):
+            return True
+        return rule.still_selects(group, self._context)
+
+
+def _is_half_done(workloads: Collection[Entry], group: Group) -> bool:
+    """Whether it looks as an interrupted delete leaves it: some planned pods have gone, and none is at work.
+
+    A Job that someone else has suspended loses its pods too.
+    """
+    planned = {entry.planned.uid for entry in workloads if entry.planned.action == "delete"}
+    begun = not planned <= {workload.uid for workload in group.workloads}
+    return begun and all(pod.finished for pod in group.pods) and not group.suspended_by_others

@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What a delete returns: its lists, its diff and its message, all made from the entries' states and records."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from .._cluster.writing import CHANGES
+from .._objects.kinds import VOLUME_CLAIM
+from .._objects.store import Store
+from .._objects.types import Json, Pod
+from .entries import RESULT_LISTS, Entry, State
+
+
+def identity(entry: Entry) -> Json:
+    kind, namespace, name = entry.planned.ref
+    group = entry.group.planned.id
+    return {"group": group, "kind": kind.name, "namespace": namespace, "name": name, "uid": entry.planned.uid}
+
+
+def result_of(entries: Iterable[Entry], store: Store | None) -> Json:
+    lists: dict[str, list[Json]] = {name: [] for name in RESULT_LISTS}
+    changed = False
+    for entry in sorted(entries, key=lambda entry: entry.group.planned.id):
+        lists[entry.state.value].append(_row(entry, store))
+        changed = changed or any(record.outcome in CHANGES for record in entry.records)
+    return {"changed": changed, **lists, "summary": {name: len(rows) for name, rows in lists.items()}}
+
+
+def _row(entry: Entry, store: Store | None) -> Json:
+    row, obj = identity(entry), entry.obj
+    if entry.why:
+        row.update({"message": entry.why.detail} if entry.state is State.ERROR else entry.why._asdict())
+    if isinstance(obj, Pod) and entry.state in (State.TERMINATING, State.BLOCKED):
+        row.update(finalizers=list(obj.finalizers), node=obj.node)
+    elif obj and store and entry.state is State.TERMINATING:
+        row["finalizers"] = list(obj.finalizers)
+        for pod in store.pods_naming(obj) if obj.kind == VOLUME_CLAIM and not entry.why else ():
+            row.update(reason="in_use", detail=f"{pod} holds it")
+    return row
+
+
+def diff_of(entries: Iterable[Entry]) -> Json:
+    """Identities only, never contents."""
+    before, after = [], []
+    for entry in sorted(entries, key=lambda entry: entry.planned.ref):
+        if actions := [record.action for record in entry.records if record.outcome in CHANGES]:
+            kind, namespace, name = entry.planned.ref
+            before.append(f"{kind} {namespace}/{name}\n")
+            if not {"delete", "evict", "cascade"}.intersection(actions):
+                after.append(f"{kind} {namespace}/{name} ({'suspended' if 'suspend' in actions else 'released'})\n")
+    return {"before": "".join(before), "after": "".join(after)}
+
+
+def describe_errors(errors: list[Json]) -> str | None:
+    if not errors:
+        return None
+    first = next((row for row in errors if not row["message"].startswith("Not tried")), errors[0])
+    return f"{len(errors)} writes failed, such as that to {_named(first)}: {first['message']}"
+
+
+def describe_blocked(blocked: list[Json]) -> str | None:
+    pods = [row for row in blocked if row["reason"] != "held"]
+    if not pods:
+        return None
+    first = pods[0]
+    return (
+        f"{len(pods)} pods are blocked and hold {len(blocked) - len(pods)} other objects. {_named(first)}: "
+        f"{first['detail']}; node {first['node'] or 'none'}, finalizers {', '.join(first['finalizers']) or 'none'}."
+    )
+
+
+def _named(row: Json) -> str:
+    return f"{row['kind']} {row['namespace']}/{row['name']}"

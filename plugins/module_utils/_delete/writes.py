@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The writes that a delete can make. Each names the UID and the version that were judged, so it fits no other."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from .._cluster.writing import Write
+from .._decide.rules.stale_claim import CLAIM_FINALIZERS
+from .._objects.markers import SUSPENSION_MARKER, suspension_mark
+from .._objects.types import DeviceClaim, Job, Json, Obj, Pod, Reservation
+from .._options.delete import DeleteOptions
+
+
+def removal(obj: Obj, options: DeleteOptions) -> Write:
+    # Background is explicit because a Job's default is to leave its pods behind.
+    body: Json = {"apiVersion": "v1", "kind": "DeleteOptions", "propagationPolicy": "Background"}
+    if obj.uid:
+        body["preconditions"] = _judged(obj)
+    if isinstance(obj, Pod) and options.grace_period is not None:
+        body["gracePeriodSeconds"] = int(options.grace_period)
+    if isinstance(obj, Pod) and options.evict:
+        eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": obj.name}}
+        return Write("evict", obj, {**eviction, "deleteOptions": body}, "/eviction")
+    return Write("delete", obj, body)
+
+
+def suspension(job: Job, rule: str) -> Write:
+    # The server counts each change of the spec, and the version makes sure that this is the next.
+    mark = suspension_mark(rule, job.uid, job.generation + 1)
+    return Write(
+        "suspend",
+        job,
+        {"metadata": {**_judged(job), "annotations": {SUSPENSION_MARKER: mark}}, "spec": {"suspend": True}},
+        patched=replace(job, suspended=True, suspended_for=rule, generation=job.generation + 1),
+        shows_on=lambda present: present.annotations.get(SUSPENSION_MARKER) == mark,
+    )
+
+
+def release(claim: DeviceClaim, dead: Collection[Reservation], *, is_named: bool) -> Write | None:
+    """The next step: drop dead pods' reservations; with the last one, the allocation; then the finalizer."""
+    # The scheduler adds the finalizer, then allocates, for a pod that names the claim. Leave that alone.
+    idle = not claim.reservations and not is_named
+    if dead or (idle and claim.allocated):
+        staying = tuple(reservation for reservation in claim.reservations if reservation not in dead)
+        status = (
+            {"reservedFor": [r.as_json() for r in staying]} if staying else dict.fromkeys(("reservedFor", "allocation"))
+        )
+
+        def shows_on(present: Obj) -> bool:
+            return isinstance(present, DeviceClaim) and (
+                set(dead).isdisjoint(present.reservations) if dead else not present.allocated
+            )
+
+        patched = replace(claim, reservations=staying, allocated=bool(staying))
+        return Write("release", claim, {"metadata": _judged(claim), "status": status}, "/status", patched, shows_on)
+    others = tuple(name for name in claim.finalizers if name not in CLAIM_FINALIZERS)
+    if idle and others != claim.finalizers:
+        return Write(
+            "unprotect",
+            claim,
+            {"metadata": {**_judged(claim), "finalizers": list(others)}},
+            patched=replace(claim, finalizers=others),
+            shows_on=lambda present: set(CLAIM_FINALIZERS).isdisjoint(present.finalizers),
+        )
+    return None
+
+
+def _judged(obj: Obj) -> Json:
+    return {"uid": obj.uid, "resourceVersion": obj.resource_version}

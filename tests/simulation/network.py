@@ -1,0 +1,195 @@
+"""The way from the collection's client to the API in memory, with all that can go wrong on it."""
+
+import json
+import re
+from bisect import bisect
+from collections import Counter, deque
+from dataclasses import dataclass, field
+from email.utils import formatdate
+from functools import partial
+from operator import itemgetter
+from urllib.parse import parse_qsl
+
+from urllib3 import HTTPHeaderDict
+from urllib3.exceptions import ProtocolError
+
+from plugins.module_utils._cluster.auth.connection import Connection
+from plugins.module_utils._cluster.client import Client
+from plugins.module_utils._cluster.cluster import Cluster
+
+from .api import EPOCH, is_going, uid
+
+_PATH = re.compile(r"/apis?/(?:[^/]+/)?v1/(?:watch/)?namespaces/([^/]+)(?:/([^/]+)(?:/([^/]+))?)?(/eviction)?")
+
+# How watches behave, and the window that is promised then.
+WINDOWS = {"flowing": 1, "breaking": 1, "failing": 5, "forbidden": 5, "buffered": 5, "lagging": 5, "falling silent": 5}
+
+
+@dataclass
+class Response:
+    status: int
+    data: bytes = b""
+    headers: dict = field(default_factory=dict)
+    chunks: deque = field(default_factory=deque)
+    reason = "simulated"
+
+    def stream(self, _size):
+        while chunk := self.chunks.popleft():
+            if isinstance(chunk, Exception):
+                raise chunk
+            yield chunk
+
+    def close(self):
+        pass
+
+    release_conn = drain_conn = close
+
+
+class Network:
+    def __init__(self, api, rng):
+        self.api, self.clock, self._rng = api, api.clock, rng
+        self.watches, self.fault_rate, self.slow_lists = "flowing", 0.0, False
+        self.refusals = {}  # UID to status
+        self.unlistable = set()  # plurals
+        self.before_request = lambda: None
+        self.before_precondition = lambda _obj: None
+        self.before_write = lambda _obj, _is_removal: None
+        self.counts = Counter()
+        self.drops_in_a_row = Counter()
+        self._opened = None
+        self._listed = False
+
+    def cluster(self):
+        connection = Connection("https://memory.invalid", None, "a", True, HTTPHeaderDict(), self, "")
+        client = Client(lambda: connection, 30)
+        client.clock, client.sleep = lambda: self.clock.now, lambda _seconds: None
+        return Cluster(client, 1)
+
+    def request_delay(self):
+        return self._rng.random() * 0.05
+
+    def reply_delay(self):
+        is_slow, self._listed = self.slow_lists and self._listed, False
+        return self._rng.random() ** 3 * (2 if is_slow else 0.3)
+
+    def urlopen(self, method, url, body=None, **_options):
+        self.before_request()
+        path, _mark, query = url.partition("?")
+        query = dict(parse_qsl(query))
+        namespace, plural, name, eviction = _PATH.fullmatch(path).groups()
+        if "watch" in query:
+            return self._watch(
+                (plural, namespace) if plural else ("namespaces", ""), None if plural else namespace, query
+            )
+        if not plural:
+            return self._json(200, self.api.get("namespaces", "", namespace))
+        if method == "GET":
+            return self._list(plural, namespace, query.get("fieldSelector", "").partition("=")[2])
+        fault = (
+            self._rng.choice(["request lost", "reply lost", 500, 429]) if self._rng.random() < self.fault_rate else None
+        )
+        self.counts[fault] += 1
+        if fault in (500, 429):
+            return self._json(fault, {"message": "injected"})
+        body = json.loads(body)
+        if fault != "request lost":
+            response = self._write(
+                method, self.api.get(plural, namespace, name), name, body["deleteOptions"] if eviction else body
+            )
+        if fault:
+            raise ProtocolError(fault)
+        return response
+
+    def _json(self, status, document):
+        return Response(
+            status, json.dumps(document).encode(), {"Date": formatdate(EPOCH + self.clock.now, usegmt=True)}
+        )
+
+    def _list(self, plural, namespace, name):
+        if plural in self.unlistable:
+            return self._json(403, {})
+        objects = self.api.by_place[plural, namespace]
+        self._listed = not name
+        items = ([objects[name]] if name in objects else []) if name else list(objects.values())
+        return self._json(200, {"metadata": {"resourceVersion": str(self.api.version)}, "items": items})
+
+    def _write(self, method, obj, name, body):
+        if not obj:
+            return self._json(404, {"details": {"name": name}})
+        expected = body["metadata"] if method == "PATCH" else body.get("preconditions", {})
+        self.before_precondition(obj)
+        obj = self.api.by_uid[uid(obj)]
+        if any(expected[key] != obj["metadata"][key] for key in ("uid", "resourceVersion") if key in expected):
+            self.counts["conflicts"] += 1
+            return self._json(409, {"message": "Precondition failed"})
+        if (status := self.refusals.get(uid(obj))) and (status != 429 or method == "POST"):
+            self.counts["refusals"] += 1
+            return self._json(status, {"details": {"causes": [{"reason": "DisruptionBudget"}] * (status == 429)}})
+        if method != "PATCH" and is_going(obj):
+            return self._json(200, obj)
+        self.before_write(obj, method != "PATCH")
+        self.counts["writes"] += 1
+        if method == "PATCH":
+            return self._json(200, self.api.patch(uid(obj), body, "us"))
+        answer = self.api.delete(uid(obj), "us")
+        return self._json(200, {"status": "Success"} if method == "POST" else answer)
+
+    def _watch(self, place, name, query):
+        if self.watches == "forbidden":
+            return Response(403)
+        self._opened = Response(200), place, name, query
+        return self._opened[0]
+
+    def open_watch(self, items, step, inbox, deliver):
+        """Makes the request, and then calls `step` once for each item that has arrived."""
+        self._opened = None
+        first = partial(inbox.put, partial(deliver, next(items)))
+        if not self._opened:
+            first()
+            return
+        response, place, name, query = self._opened
+        _Stream(self, self._rng, response, step).run(first, place, name, query)
+
+
+class _Stream:
+    def __init__(self, network, rng, response, step):
+        self._api, self._clock, self._mode, self._counts = network.api, network.clock, network.watches, network.counts
+        self._rng, self._response, self._step = rng, response, step
+        self._arrival, self._drops = self._clock.now, network.drops_in_a_row
+
+    def run(self, first, place, name, query):
+        api, clock, rng, seconds = self._api, self._clock, self._rng, int(query["timeoutSeconds"])
+        if self._mode == "buffered":
+            self._arrival += seconds
+        clock.after(self._arrival - clock.now if rng.random() < 0.5 else 0, first)
+
+        def listen(event, obj):
+            if name in (None, obj["metadata"]["name"]):
+                self._send(json.dumps({"type": event, "object": obj}).encode() + b"\n")
+
+        if name:
+            listen("ADDED", api.get(*place, name))
+        else:
+            events = api.events[place]
+            for _version, event, obj in events[bisect(events, int(query["resourceVersion"]), key=itemgetter(0)) :]:
+                listen(event, obj)
+        api.listeners[place][listen] = None
+
+        last, lasts, silence = None, seconds, 0
+        drop_rate = {"breaking": 0.3 * (self._drops[place, name] < 2), "failing": 0.8, "falling silent": 0.3}
+        is_dropped = rng.random() < drop_rate.get(self._mode, 0)
+        self._drops[place, name] = self._drops[place, name] + 1 if is_dropped else 0
+        if is_dropped:
+            self._counts["watches dropped"] += 1
+            last = rng.choice([ProtocolError("reset"), b'{"type": "ERROR", "object": {"code": 410}}\n', None])
+            lasts = rng.random() * seconds
+            if self._mode == "falling silent":
+                last, silence = ProtocolError("timed out"), 5
+        clock.after(lasts, partial(api.listeners[place].pop, listen))
+        clock.after(lasts + silence, partial(self._send, last))
+
+    def _send(self, chunk):
+        delay = self._rng.random() ** 2 * (3 if self._mode == "lagging" else 0.25)
+        self._arrival = max(self._arrival, self._clock.now + delay) + 1e-6
+        self._response.chunks.append(chunk)
+        self._clock.after(self._arrival - self._clock.now, self._step)

@@ -1,0 +1,124 @@
+"""Says from the server's side whether a write was allowed, and whether a result is true."""
+
+from .api import is_finished, is_going, uid
+from .world import KEEP
+
+LISTS = ("deleted", "released", "absent", "terminating", "kept", "blocked", "errors")
+
+
+class ViolationError(AssertionError):
+    pass
+
+
+def require(condition, what):
+    if not condition:
+        raise ViolationError(what)
+
+
+def name_of(obj):
+    return f"{obj['kind']} {obj['metadata']['name']}"
+
+
+def job_of(obj):
+    return (obj["metadata"].get("labels") or {}).get("job")
+
+
+def uses(user, obj):
+    kind, name = obj["kind"], obj["metadata"]["name"]
+    if user["kind"] == "Ingress":
+        return kind == "Service" and user["spec"]["defaultBackend"]["service"]["name"] == name
+    if user["kind"] != "Deployment" and is_finished(user):
+        return False
+    pod = user["spec"].get("template", user)
+    if kind == "Service":
+        return obj["spec"]["selector"].items() <= (pod.get("metadata", {}).get("labels") or {}).items()
+    return kind == "Secret" and {"name": name} in pod["spec"]["imagePullSecrets"]
+
+
+class Referee:
+    """Violations are collected, since the collection would catch an exception."""
+
+    def __init__(self, world, plan, options, window):
+        self._world, self._api, self._options, self._window = world, world.api, options, window
+        groups = plan["groups"]
+        self._group_of = {o["uid"]: g for g in groups for o in g["objects"] if o["action"] == "delete"}
+        self.violations, self._first_write = [], {}
+        self.stopped_at = float("inf")
+        self._gone_before = set(self._api.cause)
+
+    def on_write(self, obj, is_removal):
+        try:
+            self._check_write(obj, is_removal)
+        except ViolationError as error:
+            self.violations.append(f"At {self._api.clock.now:.2f}, a write to {name_of(obj)}: {error}")
+
+    def _is_known(self, key):
+        """Whether it has been so for longer than the window."""
+        return (
+            self._api.clock.now - self._world.since.get(key, self._api.created_at.get(key, float("-inf")))
+            > self._window
+        )
+
+    def _check_write(self, obj, is_removal):
+        api, namespace = self._api, obj["metadata"]["namespace"]
+        require(group := self._group_of.get(uid(obj)), "the plan does not delete it")
+        require(api.clock.now < self.stopped_at + 1, "the run had been stopped")
+        self._first_write.setdefault(group["id"], api.clock.now)
+        require(KEEP not in obj["metadata"].get("annotations", ()), "it is marked")
+        if obj["kind"] == "Pod" and group["reason"] in ("stuck", "cancelled"):
+            require(obj["status"]["phase"] == "Pending", "it has started")
+        others = [
+            o
+            for plural in ("pods", "jobs", "deployments", "ingresses")
+            for o in api.by_place[plural, namespace].values()
+        ]
+        for pod in (other for other in others if other["kind"] == "Pod" and job_of(other) == group["name"]):
+            is_newcomer = uid(pod) in self._world.since and uid(pod) not in self._group_of and not is_going(pod)
+            require(not (is_newcomer and self._is_known(uid(pod))), f"{name_of(pod)} has joined its group")
+            if is_removal and obj["kind"] in ("Secret", "Service") and self._options["wait_for"] == "gone":
+                require(uid(pod) not in self._group_of, f"{name_of(pod)} is still there")
+
+        doomed = [obj]
+        for owner in doomed:
+            doomed += [other for other in api.dependents(owner) if is_removal or other["kind"] == "Pod"]
+        for victim in (*doomed, api.get("namespaces", "", namespace)):
+            is_marked = KEEP in victim["metadata"].get("annotations", ())
+            require(not (is_marked and self._is_known((uid(victim), KEEP))), f"{name_of(victim)} is marked")
+        for victim in doomed if is_removal else ():
+            for user in others:
+                if uses(user, victim) and user not in doomed and not self._yields(user, obj, group):
+                    require(not self._is_known(uid(user)), f"{name_of(user)} uses {name_of(victim)}")
+
+    def _yields(self, user, obj, group):
+        """The group's own pods do, and its Job to those pods."""
+        is_own = job_of(user) == group["name"] and uid(user) not in self._world.since
+        return is_own and (user["kind"] == "Pod" or (user["kind"] == "Job" and obj["kind"] == "Pod"))
+
+    def check_result(self, result, *, in_doubt, was_current):
+        """`in_doubt`: some write got no clear answer. `was_current`: the view was good to the end."""
+        api = self._api
+        require(not self.violations, self.violations)
+        rows = [row["uid"] for name in LISTS for row in result[name]]
+        require(
+            len(rows) == len(set(rows)) and self._group_of.keys() <= set(rows), "an object is not in exactly one list"
+        )
+        wrote = bool(self._first_write)
+        require(result["changed"] == wrote or (result["changed"] and in_doubt), f"changed is {result['changed']}")
+        require(len(self._first_write) <= self._options.get("limit", len(rows)), "more groups than limit have changed")
+        for row in (*result["deleted"], *result["absent"]):
+            require(row["uid"] not in api.by_uid, f"{row} is still there")
+        for row in result["deleted"] if was_current and not in_doubt else ():
+            since_ours = api.removed_at[row["uid"]] - self._first_write.get(
+                self._group_of[row["uid"]]["id"], float("inf")
+            )
+            require(since_ours > -self._window, f"{row} went before this run touched its group")
+        for row in result["absent"]:
+            require(
+                in_doubt or api.cause[row["uid"]] != "us" or row["uid"] in self._gone_before, f"{row} was our doing"
+            )
+        ended = api.clock.now
+        api.clock.advance(30)  # Garbage collection may have work left.
+        for row in (row for row in result["kept"] if row["uid"] not in api.by_uid and row["reason"] != "replaced"):
+            ours = api.cause[row["uid"]] == "us" and row["uid"] not in self._gone_before
+            require(in_doubt or not ours, f"{row} has gone, by our doing")
+            require(not was_current or api.removed_at[row["uid"]] > ended - self._window, f"{row} had gone")

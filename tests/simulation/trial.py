@@ -1,0 +1,110 @@
+"""One seed: a world, its plan, a delete under fire, and then calm deletes until nothing changes."""
+
+import random
+from collections import Counter
+
+from plugins.module_utils._delete.flow import Deletion
+from plugins.module_utils._delete.ledger import Ledger
+from plugins.module_utils._delete.result import result_of
+from plugins.module_utils._errors import OrphansError
+from plugins.module_utils._options.delete import DeleteOptions
+from plugins.module_utils._plan.reader import read_plan
+from plugins.module_utils._scan.task import scan
+
+from .api import MemoryApi
+from .clock import Clock, SimulatedLoop
+from .network import WINDOWS, Network
+from .referee import Referee, require
+from .world import SCAN_OPTIONS, World
+
+_CALM_RUNS = 6
+_LONGEST_RUN = 600
+
+
+class Trial:
+    def __init__(self, seed, jobs=None):
+        random.seed(seed)  # The client's backoff has jitter.
+        self.rng = rng = random.Random(seed)
+        self.clock = Clock()
+        self.api = MemoryApi(self.clock, rng)
+        self.network, self.world = Network(self.api, rng), World(self.api, rng)
+        self.counts = Counter(jobs=jobs or rng.choice([2, 6, 20, 20, 40]))
+        for _job in range(self.counts["jobs"]):
+            self.world.add_job(self.counts["jobs"])
+        self.plan = scan(
+            self.network.cluster, {**SCAN_OPTIONS, "cancelled_ids": self.world.cancelled}, lambda _warning: None
+        )
+
+    def run(self):
+        """Raises ViolationError, or returns what happened."""
+        result = self._under_fire()
+        self.counts.update(result["summary"])
+        self.counts.update({name: count for name, count in self.network.counts.items() if name})
+        self._converge()
+        return self.counts
+
+    def _under_fire(self):
+        rng, network = self.rng, self.network
+        network.watches = rng.choice(["flowing", *WINDOWS])
+        network.fault_rate, network.slow_lists = rng.choice([0, 0, 0.05, 0.3]), rng.random() < 0.2
+        refused = rng.sample(list(self.api.by_uid), len(self.api.by_uid) // 12 * rng.choice([0, 1]))
+        network.refusals = {uid: rng.choice([403, 404, 409, 429, 500]) for uid in refused}
+        options = {"wait_for": rng.choice(["gone", "gone", "stopped", "none"]), "wait_timeout": rng.choice([0, 4, 12])}
+        options |= {"concurrency": rng.choice([1, 2, 16]), "evict": rng.random() < 0.4}
+        options |= rng.choice([{}, {}, {}, {}, {"limit": rng.randint(1, 5)}, {"time_limit": rng.randint(1, 5)}])
+
+        rate, active = rng.choice([0, 0.02, 0.1]), [True]
+
+        def meddle(chance):
+            if active and rng.random() < chance:
+                self.counts["changes"] += 1
+                self.world.meddle()
+
+        network.before_request = lambda: meddle(rate)
+        for _change in range(self.counts["jobs"] // 2):
+            self.clock.after(rng.random() * 12, lambda: meddle(10 * rate))
+        self.clock.advance(rng.choice([0, 2]))
+        stop_after = rng.random() * 6 if rng.random() < 0.15 else float("inf")
+        return self.delete(options, stop_after, on_end=active.clear)
+
+    def _converge(self):
+        network = self.network
+        network.watches, network.fault_rate, network.refusals, network.slow_lists = "flowing", 0, {}, False
+        for _run in range(_CALM_RUNS):
+            if not self.delete({"wait_for": "gone", "wait_timeout": 10})["changed"]:
+                break
+        else:
+            require(False, f"the plan still changes things after {_CALM_RUNS} more runs")
+        for group in self.plan["groups"]:
+            left = [o["name"] for o in group["objects"] if o["action"] == "delete" and o["uid"] in self.api.by_uid]
+            require(not left or group["name"] in self.world.troubled, f"{left} had no reason to stay")
+
+    def delete(self, options, stop_after=float("inf"), on_end=lambda: None):
+        network, clock, started = self.network, self.clock, self.clock.now
+        referee = Referee(self.world, self.plan, options, WINDOWS[network.watches])
+        referee.stopped_at = clock.now + stop_after
+        network.before_write = referee.on_write
+        loop = SimulatedLoop(network, lambda: "Stopped." if clock.now >= referee.stopped_at else None)
+        ledger, faults, failure = Ledger(), self._faults(), None
+        try:
+            Deletion(read_plan(self.plan), DeleteOptions.read(options), loop, ledger, check_mode=False).run(
+                network.cluster
+            )
+        except OrphansError as error:
+            failure = str(error)
+            require(failure == "Stopped.", failure)
+        require(clock.now - started < _LONGEST_RUN, f"the run took {clock.now - started:.0f} s")
+        loop.close()
+        on_end()
+        result = self.result = result_of(ledger.entries(), ledger.store)
+        self.counts.update(runs=1, stopped=bool(failure))
+        require(not [row for row in result["errors"] if "Unexpected" in row["message"]], result["errors"])
+        if ledger.groups:
+            was_current = network.watches == "flowing" and not failure and not network.slow_lists and bool(ledger.store)
+            referee.check_result(
+                result, in_doubt=self._faults() > faults or 500 in network.refusals.values(), was_current=was_current
+            )
+        return result
+
+    def _faults(self):
+        return sum(self.network.counts[fault] for fault in ("request lost", "reply lost", 500))

@@ -1,0 +1,69 @@
+"""The whole delete against the simulated cluster. `make soak` runs far more seeds."""
+
+from collections import Counter
+
+import pytest
+
+from plugins.module_utils._cluster.feed import Feed
+from plugins.module_utils._cluster.view import LiveView
+from plugins.module_utils._decide.usage import Usage
+from plugins.module_utils._delete.ledger import Ledger
+from plugins.module_utils._objects.store import Store
+from tests.simulation.referee import ViolationError
+from tests.simulation.trial import Trial
+
+SEEDS = range(200)
+
+
+def test_the_invariants_hold():
+    counts = Counter()
+    for seed in SEEDS:
+        try:
+            counts.update(Trial(seed).run())
+        except ViolationError as error:
+            pytest.fail(f"Seed {seed}: {error}")
+
+    seen = ("deleted", "kept", "blocked", "absent", "errors", "conflicts", "reply lost", "watches dropped", "stopped")
+    assert [name for name in seen if not counts[name]] == []
+
+
+def read_once(monkeypatch):
+    """Markers and users are as the first look saw them."""
+    monkeypatch.setattr(Feed, "_start_watch", lambda _feed: None)
+    monkeypatch.setattr(LiveView, "is_current", lambda _view: True)
+
+
+def planned_users_do_not_count(monkeypatch):
+    bind, first, planned = Ledger.bind, Usage._first, set()
+
+    def bind_and_note(ledger, *arguments):
+        bind(ledger, *arguments)
+        planned.clear()
+        planned.update(entry.obj for entry in ledger.entries())
+
+    monkeypatch.setattr(Ledger, "bind", bind_and_note)
+    monkeypatch.setattr(Usage, "_first", lambda usage, users, key: first(usage, set(users) - planned, key))
+
+
+def garbage_collection_is_forgotten(monkeypatch):
+    monkeypatch.setattr(Store, "descendants", lambda *_arguments: [])
+
+
+def states_are_taken_on_trust(monkeypatch):
+    monkeypatch.setattr(Ledger, "_removed_owner", lambda *_arguments: None)
+
+
+@pytest.mark.parametrize(
+    ("fault", "violation"),
+    [
+        (read_once, "is marked| uses |has joined|had gone"),
+        (planned_users_do_not_count, " uses "),
+        (garbage_collection_is_forgotten, "is marked| uses "),
+        (states_are_taken_on_trust, "our doing"),
+    ],
+)
+def test_it_catches_a_fault_that_is_put_back(monkeypatch, fault, violation):
+    fault(monkeypatch)
+
+    with pytest.raises(ViolationError, match=violation):
+        [Trial(seed).run() for seed in SEEDS]
