@@ -53,9 +53,9 @@ def hold_up(proxy, how):
 
 
 def lists(proxy):
-    return [
-        r.path for r in proxy.requests if r.method == "GET" and "limit=" in r.path and "fieldSelector" not in r.path
-    ]
+    """The Namespace's GET counts as one."""
+    reads = (request.path for request in proxy.requests if request.method == "GET" and not request.is_watch)
+    return [path for path in reads if "/test-" in path and "fieldSelector" not in path]
 
 
 @pytest.mark.parametrize(
@@ -101,6 +101,7 @@ def test_what_is_older_than_the_window_is_honoured(plane, scene, new_scene, ansi
     }
     assert (result["failed"], result.names("deleted")) == (False, {"Pod/first", "Secret/free"})
     assert "WARNING" not in result.output
+    assert (max(map(lists(proxy).count, lists(proxy))) == 2) == (window == 1), "only a watch that flows spares the lists"
 
 
 def test_the_writes_of_one_large_group_overlap_and_each_is_judged(scene, ansible, proxy):

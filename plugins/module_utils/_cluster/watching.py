@@ -57,7 +57,8 @@ def watch(client: Client, scope: Scope, parser: Parser, version: str) -> Iterato
 def _path(scope: Scope, version: str) -> str:
     query = {"watch": "true", "timeoutSeconds": str(WATCH_SECONDS)}
     if scope.is_one_namespace_object:
-        # The only form that a Role inside the namespace can allow. With no version, it starts with the present state.
-        return f"/api/v1/watch/namespaces/{scope.namespace}?{urlencode(query)}"
+        # The only form that a Role inside the namespace can allow. A GET gives no version to watch from, so this starts
+        # with what the server has cached. Asking for the latest instead would stall and fail before etcd 3.4.31.
+        return f"/api/v1/watch/namespaces/{scope.namespace}?{urlencode(query)}&resourceVersion=0"
     query.update(resourceVersion=version, allowWatchBookmarks="true")
     return f"{path_of(scope.resource, scope.namespace)}?{urlencode(query)}"
