@@ -81,7 +81,8 @@ options:
     type: list
     elements: str
   request_timeout:
-    description: How long the server may stay silent before a request is tried again.
+    description:
+      - How long the server may stay silent before a request is tried again, and how long a credential plugin may run.
     type: raw
     default: 30s
 notes:

@@ -10,8 +10,9 @@ module: k8s_orphan_delete
 short_description: Delete the orphans of a plan, pods first and companions after
 version_added: 0.1.0
 description:
-  - Carries out a plan from M(kubesweep.orphans.k8s_orphan_facts). It looks at the cluster again and keeps whatever now
-    has a reason to stay. It sends no delete for an object that the plan does not name, nor for a namesake.
+  - Carries out a plan from M(kubesweep.orphans.k8s_orphan_facts). It watches the cluster, judges each object again
+    directly before its write, and keeps whatever now has a reason to stay.
+  - It sends no delete for an object that the plan does not name, nor for a namesake.
   - Pods go first. An unfinished Job is then suspended. A group's Jobs and companions follow once its pods are gone.
   - One group's failure does not stop the others. Running the same plan after an interruption finishes the job.
 author:
@@ -70,7 +71,9 @@ options:
       stopped: When the pods are being deleted and in a final phase, so that a finalizer cannot hold them.
       none: At once.
   wait_timeout:
-    description: One deadline for all groups. A pod whose deletion is overdue by more than this is not waited for again.
+    description:
+      - One deadline for all groups, counted from the last pod's delete.
+      - A pod whose deletion is overdue by more than this is not waited for again.
     type: raw
     default: 2m
   time_limit:
@@ -94,7 +97,7 @@ options:
     type: bool
     default: false
   concurrency:
-    description: Requests in flight, up to 256. All of them pause when the server answers 429.
+    description: Writes in flight, up to 256. All of them pause when the server answers 429.
     type: int
     default: 16
   backup_dir:
@@ -140,7 +143,9 @@ EXAMPLES = r"""
 
 RETURN = r"""
 deleted:
-  description: What this run removed. Every list holds C(group), C(kind), C(namespace), C(name) and C(uid).
+  description:
+    - What this run removed, itself or through garbage collection.
+    - Every list holds C(group), C(kind), C(namespace), C(name) and C(uid).
   returned: unless the arguments are invalid
   type: list
   elements: dict
@@ -156,7 +161,7 @@ absent:
   type: list
   elements: dict
 terminating:
-  description: What is being deleted, is still there and holds nothing up. Pods have C(finalizers) and C(node).
+  description: What is being deleted and is still there, with its C(finalizers). Pods also have C(node).
   returned: unless the arguments are invalid
   type: list
   elements: dict
@@ -174,7 +179,8 @@ blocked:
   type: list
   elements: dict
 errors:
-  description: What the server refused, with C(message). Any entry fails the task.
+  description: What the server refused or never answered, or what could not be judged, with C(message).
+    Any entry fails the task.
   returned: unless the arguments are invalid
   type: list
   elements: dict

@@ -28,7 +28,7 @@ def main():
     counts, seeds = Counter(violations=0), itertools.count(arguments.first_seed)
     with Pool(arguments.processes) as pool:
         while counts["jobs"] < arguments.jobs:
-            for found in pool.map(attempt, list(itertools.islice(seeds, 100)), chunksize=5):
+            for found in pool.map(attempt, list(itertools.islice(seeds, min(100, arguments.jobs))), chunksize=5):
                 counts.update(found, seeds=1)
     for name, count in sorted(counts.items(), key=str):
         print(f"{count:>12,}  {name}")
