@@ -56,6 +56,7 @@ class Network:
         self.before_write = lambda _obj, _is_removal: None
         self.counts = Counter()
         self.drops_in_a_row = Counter()
+        self._unwatched, self._watched_again = {}, float("-inf")  # places that were listed, and since when
         self._opened = None
         self._listed = False
 
@@ -64,6 +65,11 @@ class Network:
         client = Client(lambda: connection, 30)
         client.clock, client.sleep = lambda: self.clock.now, lambda _seconds: None
         return Cluster(client, 1)
+
+    def window(self):
+        """Watches that break too often are given up for lists, which the server can tell."""
+        is_polled = self.watches == "breaking" and (self._unwatched or self.clock.now < self._watched_again + 1)
+        return 5 if is_polled else WINDOWS[self.watches]
 
     def request_delay(self):
         return self._rng.random() * 0.05
@@ -110,6 +116,8 @@ class Network:
             return self._json(403, {})
         objects = self.api.by_place[plural, namespace]
         self._listed = not name
+        if not name:
+            self._unwatched.setdefault((plural, namespace), self.clock.now)
         items = ([objects[name]] if name in objects else []) if name else list(objects.values())
         return self._json(200, {"metadata": {"resourceVersion": str(self.api.version)}, "items": items})
 
@@ -137,6 +145,8 @@ class Network:
     def _watch(self, place, name, query):
         if self.watches == "forbidden":
             return Response(403)
+        if self.clock.now - self._unwatched.pop(place, self.clock.now) > 2.5:
+            self._watched_again = self.clock.now
         self._opened = Response(200), place, name, query
         return self._opened[0]
 

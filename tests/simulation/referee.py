@@ -56,7 +56,7 @@ class Referee:
         """Whether it has been so for longer than the window."""
         return (
             self._api.clock.now - self._world.since.get(key, self._api.created_at.get(key, float("-inf")))
-            > self._window
+            > self._window()
         )
 
     def _check_write(self, obj, is_removal):
@@ -111,7 +111,7 @@ class Referee:
             since_ours = api.removed_at[row["uid"]] - self._first_write.get(
                 self._group_of[row["uid"]]["id"], float("inf")
             )
-            require(since_ours > -self._window, f"{row} went before this run touched its group")
+            require(since_ours > -self._window(), f"{row} went before this run touched its group")
         for row in result["absent"]:
             require(
                 in_doubt or api.cause[row["uid"]] != "us" or row["uid"] in self._gone_before, f"{row} was our doing"
@@ -121,4 +121,4 @@ class Referee:
         for row in (row for row in result["kept"] if row["uid"] not in api.by_uid and row["reason"] != "replaced"):
             ours = api.cause[row["uid"]] == "us" and row["uid"] not in self._gone_before
             require(in_doubt or not ours, f"{row} has gone, by our doing")
-            require(not was_current or api.removed_at[row["uid"]] > ended - self._window, f"{row} had gone")
+            require(not was_current or api.removed_at[row["uid"]] > ended - self._window(), f"{row} had gone")

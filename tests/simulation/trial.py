@@ -81,7 +81,7 @@ class Trial:
 
     def delete(self, options, stop_after=float("inf"), on_end=lambda: None):
         network, clock, started = self.network, self.clock, self.clock.now
-        referee = Referee(self.world, self.plan, options, WINDOWS[network.watches])
+        referee = Referee(self.world, self.plan, options, network.window)
         referee.stopped_at = clock.now + stop_after
         network.before_write = referee.on_write
         loop = SimulatedLoop(network, lambda: "Stopped." if clock.now >= referee.stopped_at else None)
