@@ -175,7 +175,7 @@ class Client:
 
     def _send(self, connection: Connection, method: str, path: str, **options: t.Any) -> t.Any:
         try:
-            return connection.pool.urlopen(
+            return connection.pool.request(
                 method, connection.path_prefix + path, retries=False, redirect=False, **options
             )
         except (transport.HTTPError, OSError) as error:
