@@ -126,10 +126,10 @@ class Scene:
         template = {"metadata": {"labels": metadata.get("labels", {})}, "spec": pod_spec(**(pod or {}))}
         return self.add("Job", name, {"spec": {"template": template, **(spec or {})}}, **metadata)
 
-    def deployment(self, name: str, pod: dict) -> dict:
+    def deployment(self, name: str, pod: dict, **metadata: object) -> dict:
         template = {"metadata": {"labels": {"app": name}}, "spec": pod_spec(restartPolicy="Always", **pod)}
         return self.add(
-            "Deployment", name, {"spec": {"selector": {"matchLabels": {"app": name}}, "template": template}}
+            "Deployment", name, {"spec": {"selector": {"matchLabels": {"app": name}}, "template": template}}, **metadata
         )
 
     def finish_job(self, name: str, age: float = 3 * HOUR, *, failed: bool = False) -> None:

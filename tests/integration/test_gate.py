@@ -1,6 +1,7 @@
 """Whatever still exists and uses an object keeps it, and a refusal is reported as what it is."""
 
 import json
+import time
 
 import pytest
 
@@ -277,3 +278,83 @@ def test_what_joins_or_gets_its_turn_late_is_backed_up_too(scene, ansible, proxy
 
     saved = {json.loads(path.read_text())["metadata"]["name"] for path in (ansible.folder / "backup").iterdir()}
     assert (saved, scene.names()) == ({"young-service", "late"}, dstack_objects("old"))
+
+
+def test_an_owner_stays_with_the_work_that_garbage_collection_would_take(scene, ansible):
+    for name, owner in (("web", scene.secret("anchor", labels=A)), ("db", scene.pod("installer", labels=B))):
+        scene.pod(f"{name}-0", "Running", **owned_by(scene.deployment(name, {}, **owned_by(owner))))
+    late = scene.deployment("late", {}, **owned_by(scene.pod("early", labels={"job": "c"})))
+    scene.pod("retained", "Failed", 5, labels={"job": "d"}, **owned_by(scene.service("of-pod", labels={"job": "d"})))
+    scene.service("by-hand", {}, labels={"job": "e"}, **owned_by(scene.secret("of-service", labels={"job": "e"})))
+
+    (scan,) = ansible.results([scan_task(**BY_JOB, delete_on_finish=["Service"])])
+    scene.pod("late-0", "Running", **owned_by(late))
+    (result,) = ansible.results([delete_task(scan.plan)])
+
+    assert scan.plan["summary"]["objects_to_delete"] == 1
+    assert (result["changed"], result.reasons("kept")) == (False, {"Pod/early": "in_use"})
+
+
+def test_a_budget_that_refuses_a_pod_keeps_the_pod_that_owns_it(scene, ansible):
+    driver = scene.pod("driver", "Running", labels=A)
+    scene.pod("executor", "Running", labels={**A, "b": "b"}, spec=ON_NODE, **owned_by(driver))
+    scene.add("PodDisruptionBudget", "b", {"spec": {"minAvailable": 1, "selector": {"matchLabels": {"b": "b"}}}})
+
+    _, result = ansible.results([scan_task(**BY_JOB, **ALL_INACTIVE), delete_task(evict=True)])
+
+    assert result.reasons("blocked") == {"Pod/executor": "disruption_budget", "Pod/driver": "held"}
+
+
+def test_a_missing_pod_does_not_outweigh_a_sign_of_recovery(scene, ansible):
+    job = scene.job("a", labels=A, annotations={"janitor/expires": "2020-01-01"})
+    scene.pod("a", "Running", labels=A, **owned_by(job))
+    for name in ("b1", "b2"):
+        scene.pod(name, "Pending", labels=B)
+    (scan,) = ansible.results([scan_task(**BY_JOB, honor_expiry_markers=True, pending_ttl=0)])
+    scene.patch("Job", "a", {"metadata": {"annotations": {"janitor/expires": "2099-01-01"}}})
+    scene.stop_pod("a")
+    scene.stop_pod("b1")
+    scene.set_phase("b2", "Failed")
+
+    (result,) = ansible.results([delete_task(scan.plan)])
+
+    assert result.reasons("kept") == {"Job/a": "recovered", "Pod/b2": "recovered"}
+
+
+def test_a_queued_job_that_resumes_after_its_group_was_begun_stays(scene, ansible, proxy):
+    job = scene.job("queued", {"suspend": True}, labels=A)
+    scene.pod("helper", "Pending", labels=A)
+
+    def resume():
+        scene.patch("Job", "queued", {"spec": {"suspend": False}})
+        scene.pod("started", "Pending", labels=A, **owned_by(job))
+        time.sleep(1)
+
+    proxy.before("DELETE .*/pods/helper", resume)
+
+    _, result = ansible.results([scan_task(**BY_JOB, cancelled_ids=["a"]), delete_task()])
+
+    assert (result["failed"], result.reasons("kept")) == (False, {"Job/queued": "recovered"})
+    assert not scene.get("Job", "queued")["spec"]["suspend"]
+
+
+def test_each_job_is_suspended_directly_after_its_own_pods(plane, scene, ansible):
+    for name in "abc":
+        scene.pod(name, "Running", spec=ON_NODE, **owned_by(scene.job(name)))
+    delete = delete_task(concurrency=1, grace_period=0.5, wait_timeout=0)
+
+    ansible.results([scan_task(preset="any", min_age=0, **ALL_INACTIVE), delete])
+
+    writes = plane.writes(scene.namespace)
+    assert [event["verb"] for event in writes] == ["delete", "patch"] * 3
+    assert writes[0]["requestObject"]["gracePeriodSeconds"] == 1, "half a second is not a forced delete"
+
+
+def test_limit_gets_past_many_groups_that_are_refused(plane, scene, ansible):
+    for number in range(30):
+        scene.pod(f"p{number:02}", age=90_000 - 1000 * number)
+
+    with delete_webhook(plane, scene, lambda _kind, name: 403 * (name < "p28")):
+        _, first, second = ansible.results([scan_task(preset="any"), delete_task(limit=1), delete_task(limit=1)])
+
+    assert (first.names("deleted"), second.names("deleted")) == ({"Pod/p29"}, {"Pod/p28"})

@@ -19,6 +19,7 @@ def record_syslog(ansible):
     """Environment under which the modules' syslog lines land in a file."""
     folder = ansible.folder / "site"
     folder.mkdir()
+    (ansible.folder / "syslog").touch()
     log = str(ansible.folder / "syslog")
     (folder / "sitecustomize.py").write_text(
         f"import syslog\nsyslog.syslog = lambda *line: print(*line, file=open({log!r}, 'a'))\n"
@@ -60,7 +61,7 @@ def test_a_whole_cleanup_at_vvv(plane, scene, ansible):
         assert secret not in everything
 
 
-def test_errors_at_vvv(plane, scene, ansible):
+def test_errors_at_vvv(both_paths, plane, scene, ansible):
     scene.pod("done", spec={"containers": [{"name": "main", "image": "x", "env": [{"name": "A", "value": CANARY}]}]})
     kubeconfig = plane.kubeconfig_document({"token": CANARY})
     noisy = {
@@ -96,8 +97,9 @@ def test_errors_at_vvv(plane, scene, ansible):
     )
 
     assert all(result["failed"] for result in results)
-    assert "Invoked with" in (ansible.folder / "syslog").read_text()
-    assert CANARY not in results[0].output + json.dumps(results) + (ansible.folder / "syslog").read_text()
+    logged = (ansible.folder / "syslog").read_text()
+    assert ("Invoked with" in logged) == (both_paths == "module")
+    assert CANARY not in results[0].output + json.dumps(results) + logged
 
 
 def test_masking_never_alters_a_name(scene, ansible):

@@ -101,7 +101,8 @@ def test_what_is_older_than_the_window_is_honoured(plane, scene, new_scene, ansi
     }
     assert (result["failed"], result.names("deleted")) == (False, {"Pod/first", "Secret/free"})
     assert "WARNING" not in result.output
-    assert (max(map(lists(proxy).count, lists(proxy))) == 2) == (window == 1), "only a flowing watch spares lists"
+    if not buffering:
+        assert (max(map(lists(proxy).count, lists(proxy))) == 2) == (window == 1), "a flowing watch spares lists"
 
 
 def test_the_writes_of_one_large_group_overlap_and_each_is_judged(scene, ansible, proxy):

@@ -173,3 +173,24 @@ def test_a_credential_plugin_that_hangs_on_renewal_is_killed(plane, scene, ansib
     wait_until(
         lambda: not psutil.pid_exists(sleeper) or sleeper not in ansible.processes(), "the plugin's child to end", 5
     )
+
+
+@pytest.mark.parametrize(("code", "result_list"), [(500, "kept"), (504, "errors")])
+def test_time_limit_hides_no_write_that_was_to_be_tried_again(scene, ansible, proxy, code, result_list):
+    scene.pod("a")
+    proxy.on("^DELETE ", status(code, Retry_After=20), times=9)
+
+    _, result = ansible.results([scan_task(preset="any"), delete_task(time_limit=4)])
+
+    assert (result.names(result_list), result["changed"]) == ({"Pod/a"}, code == 504)
+    assert ("could be tried again" in result.output) == (code == 500)
+
+
+def test_a_pipe_that_nobody_reads_is_refused(scene, ansible):
+    scene.pod("a")
+    os.mkfifo(pipe := ansible.folder / "pipe")
+
+    _, *results = ansible.results([scan_task(preset="any"), delete_task(journal=pipe), delete_task(progress_file=pipe)])
+
+    assert [result["msg"].partition(":")[0] for result in results] == ["journal", "progress_file"]
+    assert scene.names() == {"Pod/a"}

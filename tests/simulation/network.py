@@ -78,7 +78,7 @@ class Network:
         is_slow, self._listed = self.slow_lists and self._listed, False
         return self._rng.random() ** 3 * (2 if is_slow else 0.3)
 
-    def urlopen(self, method, url, body=None, **_options):
+    def request(self, method, url, body=None, **_options):
         self.before_request()
         path, _mark, query = url.partition("?")
         query = dict(parse_qsl(query))

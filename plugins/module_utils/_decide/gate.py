@@ -29,6 +29,7 @@ class GateContext:
     usage: Usage
     veto: Objection | None  # keeps every member
     planned: Container[str | None] = ()  # UIDs that the plan deletes
+    staying: Container[str | None] = ()  # UIDs of members that it means to keep
 
     @classmethod
     def of(
@@ -38,11 +39,12 @@ class GateContext:
         usage: Usage,
         against_rule: Reason | None = None,
         planned: Container[str | None] = (),
+        staying: Container[str | None] = (),
     ) -> GateContext:
         """`against_rule` says why the rule does not select the group. A protected pod or Job keeps all of it too."""
         workloads = (member for member in group.members if isinstance(member, Workload))
         why = against_rule or first_protection(workloads, ProtectionContext(rules, group.uids, usage.user_of))
-        return cls(rules, group, usage, Objection(why) if why else None, planned)
+        return cls(rules, group, usage, Objection(why) if why else None, planned, staying)
 
 
 def gate(obj: Obj, context: GateContext, *, releasing: bool = False) -> Iterator[Objection]:
@@ -62,9 +64,13 @@ def gate(obj: Obj, context: GateContext, *, releasing: bool = False) -> Iterator
 
     protections = ProtectionContext(context.rules, members, lambda used: context.usage.user_of(used, goes_anyway))
     for victim in at_risk:
-        if isinstance(victim, Workload) and victim.uid in members:
+        if victim is not obj and victim.uid in context.staying and not victim.being_deleted:
+            yield Objection(Reason("in_use", f"{obj} owns {victim}, which stays"))
+        elif isinstance(victim, Workload) and victim.uid in members:
             continue  # The veto has covered it.
-        if why := first_protection([victim], protections, RELEASE_PROTECTIONS if releasing else PROTECTIONS):
+        elif isinstance(victim, Workload) and context.usage.is_at_work(victim):
+            yield Objection(Reason("in_use", f"{obj} owns {victim}, which has not finished"), user=victim)
+        elif why := first_protection([victim], protections, RELEASE_PROTECTIONS if releasing else PROTECTIONS):
             user = protections.user_of(victim) if why.reason == "in_use" else None
             detail = why.detail if victim is obj else f"{obj} owns {victim}: {why.detail}"
             yield Objection(Reason(why.reason, detail), victim, user)

@@ -15,7 +15,7 @@ from .verdicts import Reason, RuleContext, Verdict
 def spare(verdicts: Collection[Verdict], context: RuleContext, leaving: set[Obj]) -> None:
     """`leaving` holds all that is on its way out and so uses nothing. It shrinks with the verdicts."""
     usage = Usage(context.store, leaving.__contains__)
-    gates = {v.group: GateContext.of(v.group, context, usage) for v in verdicts if v.going}
+    gates = {v.group: GateContext.of(v.group, context, usage, staying=_staying(v)) for v in verdicts if v.going}
     verdict_of = {obj: v for v in verdicts if v.going for obj in v.group.members if obj in v.going}
     questions = deque(verdict_of)
     while questions:
@@ -27,6 +27,12 @@ def spare(verdicts: Collection[Verdict], context: RuleContext, leaving: set[Obj]
             # What is spared may use something that has passed already, or that such a thing owns.
             for used in usage.retract(spared):
                 questions += (other for other in (used, *context.store.ancestors(used)) if other in verdict_of)
+
+
+def _staying(verdict: Verdict) -> set[str | None]:
+    return {
+        member.uid for member in (*verdict.group.workloads, *verdict.group.companions) if member not in verdict.going
+    }
 
 
 def _ask(obj: Obj, verdict: Verdict, context: GateContext) -> Iterable[Obj]:

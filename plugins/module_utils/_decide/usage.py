@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 
 from .._objects.store import Store
-from .._objects.types import Obj, Service
+from .._objects.types import Obj, Service, Workload
 
 Yields = Callable[[Obj], bool]
 
@@ -41,6 +41,9 @@ class Usage:
         elif ignoring(user):
             return self._first((user for user in self._store.selected_by(obj) if not ignoring(user)), obj)
         return user
+
+    def is_at_work(self, workload: Workload) -> bool:
+        return not (workload.finished or workload.being_deleted) and self._first([workload], workload) is not None
 
     def _first(self, users: Iterable[Obj], question: Hashable) -> Obj | None:
         for user in users:

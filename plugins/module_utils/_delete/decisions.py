@@ -64,11 +64,14 @@ class _Reusable(t.NamedTuple):
     until: float
 
 
-def stops(pending: list[Entry]) -> list[Entry]:
+def stops(pending: list[Entry], *, evict: bool) -> list[Entry]:
     """The next step, if it is one of those that come before the wait."""
     pods = [entry for entry in pending if entry.planned.ref.kind == POD]
     # Unfinished pods first: if one turns out to have recovered, its finished siblings are still there.
     unfinished = [entry for entry in pods if isinstance(entry.obj, Pod) and not entry.obj.finished]
+    if evict:  # A budget that refuses a pod must stop its owner too, or garbage collection would take that pod.
+        owners = {owner.uid for entry in unfinished if entry.obj for owner in entry.obj.owners}
+        unfinished = [entry for entry in unfinished if entry.planned.uid not in owners] or unfinished
     # Jobs after their pods: suspending one removes its pods unjudged, and past any disruption budget.
     return unfinished or pods or [entry for entry in pending if starts_pods(entry.obj)]
 

@@ -8,6 +8,7 @@ import typing as t
 from collections import Counter
 from dataclasses import dataclass, field
 
+from .._cluster.client import ApiError
 from .._cluster.writing import CHANGES, REMOVALS, Outcome, Write
 from .._decide.verdicts import Reason
 from .._objects.kinds import JOB, POD
@@ -54,6 +55,7 @@ class Entry:
     # Of the write under way
     write: Write | None = None  # sent, and not recorded yet
     troubles: Counter[str] | None = None
+    failure: ApiError | None = None  # of its last attempt
     conflicts: int = 0
 
     def did(self, *actions: str) -> bool:
@@ -80,6 +82,7 @@ class GroupDeletion:
     halted: tuple[State, Reason] | None = None  # what becomes of all that is still pending
     # Pods and Jobs as they were when this run wrote to them. The rule is asked about these, not about what we left.
     originals: dict[str | None, Obj] = field(default_factory=dict)
+    has_job_to_stop: bool = False
     queued_at_first: frozenset[str | None] = frozenset()  # Jobs that someone else had suspended when the run began
     ahead: set[Entry] = field(default_factory=set)  # companions that have to go before a Job or a finished pod can
     yielding: set[str | None] = field(default_factory=set)  # own pods and Jobs that this step cannot wait for

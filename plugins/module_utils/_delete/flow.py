@@ -79,7 +79,7 @@ class Deletion:
         except OrphansError:
             ledger.groups.clear()  # A plan that is refused has no outcome, not even "kept".
             raise
-        if not ledger.groups or options.limit == 0:
+        if not ledger.groups:
             return
 
         loader = loop.call(partial(SnapshotLoader, cluster, scan_options))

@@ -7,8 +7,9 @@ import json
 import os
 import time
 
-from .._errors import OrphansError, shown
+from .._errors import OrphansError
 from .._objects.times import format_time
+from .appending import open_to_append
 from .entries import Entry, Record
 from .result import identity
 
@@ -18,10 +19,7 @@ FORMAT = 1
 class Journal:
     def __init__(self, path: str, server: str) -> None:
         self._server = server
-        try:
-            self._descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
-        except OSError as error:
-            raise OrphansError(f"journal: cannot write {shown(path)}: {error.strerror}.") from None
+        self._descriptor = open_to_append("journal", path, 0o600)
 
     def append(self, entry: Entry, record: Record) -> None:
         line = {

@@ -24,6 +24,7 @@ class Ledger:
     def __init__(self) -> None:
         self.groups: list[GroupDeletion] = []
         self.store: Store | None = None
+        self.scanned_at = 0.0
         self.by_uid: dict[str | None, Entry] = {}  # of the entries whose object this run has seen
         self.warnings: set[str] = set()
         self.journal: Callable[[Entry, Record], None] | None = None
@@ -37,7 +38,7 @@ class Ledger:
 
     def bind(self, store: Store, scanned_at: float) -> None:
         """Find each entry's object, and settle those that need no write."""
-        self.store = store
+        self.store, self.scanned_at = store, scanned_at
         for group in self.groups:
             for entry in group.entries:
                 entry.obj = _object_of(entry.planned, store, scanned_at)
@@ -45,7 +46,8 @@ class Ledger:
                     self.by_uid[entry.obj.uid] = entry
                 if entry.state is State.PENDING and (not entry.obj or entry.planned.action == "wait"):
                     self.close(entry, State.KEPT, self._why_unwritten(entry))
-            jobs = (entry.obj for entry in group.entries if isinstance(entry.obj, Job))
+            jobs = [entry.obj for entry in group.entries if isinstance(entry.obj, Job)]
+            group.has_job_to_stop = any(not job.finished for job in jobs)
             group.queued_at_first = frozenset(job.uid for job in jobs if job.suspended and not job.suspended_for)
 
     @staticmethod
@@ -81,7 +83,7 @@ class Ledger:
     def record(self, entry: Entry, action: str, outcome: Outcome) -> None:
         record = Record(action, outcome)
         entry.records += (record,)
-        entry.write = entry.troubles = None
+        entry.write = entry.troubles = entry.failure = None
         if self.journal:
             try:
                 self.journal(entry, record)
@@ -104,9 +106,11 @@ class Ledger:
     def finish(self, why: Reason) -> None:
         """Keep what is still pending for that reason, and bring every state up to the last that is known."""
         for entry in self.entries():
-            if entry.state is State.WRITING and entry.write:
+            if entry.write and (entry.state is State.WRITING or self._may_yet_land(entry)):
                 self.record(entry, entry.write.action, Outcome.UNKNOWN)
                 entry.state, entry.why = State.ERROR, Reason("error", _UNANSWERED)
+            elif entry.failure:
+                self.warnings.add(f"The run ended before a failed write could be tried again: {entry.failure}")
         for entry in self.entries():
             if entry.state in OPEN:
                 self.close(entry, State.KEPT, why)
@@ -116,6 +120,11 @@ class Ledger:
                 self.close(entry, State.ABSENT)
             elif entry.state in (State.KEPT, State.BLOCKED, State.TERMINATING):
                 self.close(entry, entry.state, entry.why)
+
+    def _may_yet_land(self, entry: Entry) -> bool:
+        """A request that timed out, here or at a gateway, may still be on its way."""
+        timed_out = entry.failure and (entry.failure.status == 504 or entry.failure.trouble == "timeout")
+        return bool(timed_out and entry.write and not entry.write.effect_on(self.present(entry)))
 
     def _record_unconfirmed(self, entry: Entry) -> None:
         """For a write that was to be tried again, or that found nothing."""

@@ -36,3 +36,8 @@ class Limit:
             self._admitted.discard(group)
         has_room = self._waiting and self._places is not None and len(self._admitted) < self._places
         return self._waiting.pop(next(iter(self._waiting))) if has_room else []
+
+    def recall(self) -> list[Entry]:
+        """All that wait for a place, which have to ask for one again."""
+        waiting, self._waiting = self._waiting, {}
+        return [entry for entries in waiting.values() for entry in entries]

@@ -3,12 +3,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 
 from .._cluster.event_loop import EventLoop
-from .._errors import OrphansError, shown
 from .._objects.kinds import POD
+from .appending import open_to_append
 from .entries import OPEN, Entry, State
 from .ledger import Ledger
 
@@ -17,10 +18,7 @@ _INTERVAL = 3.0
 
 class Progress:
     def __init__(self, path: str, loop: EventLoop, ledger: Ledger, activity: Callable[[], str]) -> None:
-        try:
-            self._file = open(path, "ab", buffering=0)  # noqa: SIM115 - see close
-        except OSError as error:
-            raise OrphansError(f"progress_file: cannot write {shown(path)}: {error.strerror}.") from None
+        self._file = os.fdopen(open_to_append("progress_file", path, 0o666), "ab", buffering=0)
         self._loop, self._ledger, self._activity = loop, ledger, activity
         self._started = loop.now()
         loop.later(_INTERVAL, self._report)

@@ -54,7 +54,7 @@ class Recheck:
         replacements = {pod for pod in started if pod.uid not in planned and self._is_replacement(pod, deletion)}
         why = self._changed_workload(deletion, relabelled) or self._against_rule(deletion, group, replacements)
 
-        retained = {uid for uid, entry in planned.items() if entry.planned.action == "keep"}
+        retained = {uid for uid, entry in planned.items() if entry.is_workload and entry.state is State.UNTOUCHED}
         pods = [pod for pod in group.members if isinstance(pod, Pod) and pod.uid not in retained]
         going: set[str | None] = {uid for uid, entry in planned.items() if entry.state in OPEN}
 
@@ -64,7 +64,7 @@ class Recheck:
             is_ours = isinstance(user, Pod) and user.uid in group.uids and (user.being_deleted or user in replacements)
             return isinstance(user, Pod) and is_ours and not self._options.holds_companions(user)
 
-        context = GateContext.of(group, self._context, Usage(self._store, yields), why, going)
+        context = GateContext.of(group, self._context, Usage(self._store, yields), why, going, retained)
         context = self._with_workloads_objections(context, group, going)
         return Standing(context, {*found}, relabelled, list(filter(self._options.holds_companions, pods)))
 
@@ -148,10 +148,12 @@ class Recheck:
         return None
 
     def _changed_job(self, job: Job, deletion: GroupDeletion) -> Reason | None:
-        if job.finished or job.suspended or job.being_deleted or deletion.originals:
+        if job.finished or job.suspended or job.being_deleted:
             return None
         if job.uid in deletion.queued_at_first:
             return Reason("recovered", f"{job} has been resumed")
+        if deletion.originals:
+            return None
         dependents = self._store.dependents(job.namespace, job.uid)
         pods = [pod for pod in dependents if isinstance(pod, Pod)]
         # The Job's own status may tell of a pod before the pods' watch does.
@@ -190,16 +192,18 @@ class Recheck:
             return False
         if not (group.workloads or group.companions):
             return True
-        if rule.finishes_half_done and (group.suspended_by_us or _is_half_done(workloads.values(), group)):
+        is_half_done = group.suspended_by_us or _is_half_done(workloads.values(), group, self._ledger.scanned_at)
+        if rule.finishes_half_done and is_half_done:
             return True
         return rule.still_selects(group, self._context)
 
 
-def _is_half_done(workloads: Collection[Entry], group: Group) -> bool:
-    """Whether it looks as an interrupted delete leaves it: some planned pods have gone, and none is at work.
+def _is_half_done(workloads: Collection[Entry], group: Group, scanned_at: float) -> bool:
+    """Whether it looks as an interrupted delete leaves it: some planned pods have gone, and none has worked since.
 
     A Job that someone else has suspended loses its pods too.
     """
     planned = {entry.planned.uid for entry in workloads if entry.planned.action == "delete"}
     begun = not planned <= {workload.uid for workload in group.workloads}
-    return begun and all(pod.finished for pod in group.pods) and not group.suspended_by_others
+    is_idle = all(pod.finished and pod.last_change < scanned_at for pod in group.pods)
+    return begun and is_idle and not group.suspended_by_others

@@ -45,6 +45,9 @@ class Refusals:
         streak.held.append(entry)
         return True
 
+    def is_holding(self) -> bool:
+        return any(streak.held for streak in self._streaks.values())
+
     def review(self) -> tuple[list[Entry], dict[Entry, str]]:
         """For when no write is under way: the entries to try now, and those to give up, with a message for each."""
         again: list[Entry] = []

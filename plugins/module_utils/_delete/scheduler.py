@@ -59,6 +59,7 @@ class Scheduler:
         self._waits = Waits(loop, self._store, options, self._resume)
         self._limit = Limit(options.limit)
         self._refusals = Refusals()
+        self._has_recalled = False
         self._decider = Decider(context, ledger, options, loop.now, self._waits.of_entries)
         self._store.on_change = self._on_change
 
@@ -136,6 +137,13 @@ class Scheduler:
 
     def _find_work(self) -> bool:
         """With nothing under way: whether there is anything left to try, or to wait for."""
+        # Samples have to come from the whole queue, or `limit` would never get past the groups that are refused.
+        self._has_recalled = not self._has_recalled and self._refusals.is_holding()
+        if self._has_recalled:
+            self._ready += self._limit.recall()
+            if self._ready:
+                return True
+            self._has_recalled = False
         again, given_up = self._refusals.review()
         self._ready += again
         for entry, message in given_up.items():
@@ -145,9 +153,11 @@ class Scheduler:
         return self._waits.is_worthwhile() and self._backend.keep_waiting(self._waits.awaited.values())
 
     def _resume(self, item: Entry | GroupDeletion) -> None:
-        # Pods hold the devices and take time to stop, so all go first, unless the run may end before their companions.
-        is_begun = self._limit.has_admitted(item if isinstance(item, GroupDeletion) else item.group)
-        (self._ready.appendleft if is_begun and self._options.time_limit is not None else self._ready.append)(item)
+        # Pods hold the devices and take time to stop, so all go first. But a group is carried through at once if its
+        # Job would replace the pods meanwhile, or if the run may end before its turn comes again.
+        group = item if isinstance(item, GroupDeletion) else item.group
+        is_urgent = self._limit.has_admitted(group) and (group.has_job_to_stop or self._options.time_limit is not None)
+        (self._ready.appendleft if is_urgent else self._ready.append)(item)
 
     def _on_change(self, obj: Obj) -> None:
         self._decider.note_change(obj)
@@ -160,7 +170,7 @@ class Scheduler:
         """Begin the group's next step."""
         if group.batch or self._waits.still_holds(group):
             return
-        if not (batch := stops(group.pending())):
+        if not (batch := stops(group.pending(), evict=self._options.evict)):
             if self._waits.for_pods(group, self._holding(group)):
                 return
             batch = after_wait(group.pending())
@@ -264,6 +274,7 @@ class Scheduler:
             self._refusals.note(entry, write, str(error) if error else None)
 
         if retry_in is not None:
+            entry.failure = error
             self._retry(entry, retry_in)
         elif error:
             self._fail(entry, str(error))

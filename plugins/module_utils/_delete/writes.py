@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -19,7 +20,7 @@ def removal(obj: Obj, options: DeleteOptions) -> Write:
     if obj.uid:
         body["preconditions"] = _judged(obj)
     if isinstance(obj, Pod) and options.grace_period is not None:
-        body["gracePeriodSeconds"] = int(options.grace_period)
+        body["gracePeriodSeconds"] = math.ceil(options.grace_period)  # Zero would force it.
     if isinstance(obj, Pod) and options.evict:
         eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": obj.name}}
         return Write("evict", obj, {**eviction, "deleteOptions": body}, "/eviction")

@@ -26,4 +26,12 @@ def _find(group: Group, context: RuleContext) -> Finding | None:
     )
 
 
-EXPIRED = Rule("expired", _find)
+def _is_still_expired(group: Group, context: RuleContext) -> bool:
+    """While a pod or Job is left to carry a marker, its owner can extend it or take it off."""
+    if not group.workloads or group.suspended_by_us:
+        return True
+    finding = _find(group, context)
+    return bool(finding and finding.selects)
+
+
+EXPIRED = Rule("expired", _find, recheck=_is_still_expired, finishes_half_done=False)
