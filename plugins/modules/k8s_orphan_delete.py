@@ -122,10 +122,10 @@ seealso:
 """
 
 EXAMPLES = r"""
-- name: Find what dstack left behind
+- name: Find what Spark left behind
   kubesweep.orphans.k8s_orphan_facts:
-    preset: dstack
-    namespaces: [dstack]
+    preset: spark
+    namespaces: [spark]
   register: scan
 
 - name: Delete it

@@ -29,7 +29,8 @@ options:
     description:
       - Defaults for a job system. V(any) means every pod and Job, grouped by ownership alone.
       - An explicit option replaces the preset's, but never its safety. O(label_selectors) and O(finished_when) are
-        ANDed with it, O(keep_when) is ORed, and O(skip_rules) and O(references) are joined.
+        ANDed with it, O(keep_when) and O(unread_when) are ORed, and O(skip_rules), O(references), O(await_owners) and
+        O(driver_kinds) are joined.
     type: str
     choices: [any, dstack, armada, buildkite, gitlab_runner, spark, airflow, jenkins, arc, tekton, argo]
   label_selectors:
@@ -105,6 +106,14 @@ options:
   finished_when:
     description: JMESPath that each finished pod must satisfy before C(finished) or C(over_quota) takes its group.
     type: str
+  unread_when:
+    description: JMESPath for finished pods that their job system has yet to read. They are retained for O(unread_ttl).
+    type: str
+    version_added: 0.2.0
+  unread_ttl:
+    description: How long a pod that satisfies O(unread_when) is retained at least. By default V(7d).
+    type: raw
+    version_added: 0.2.0
   min_age:
     description: How old a group's newest object must be for C(podless), C(inactive) and C(custom). By default V(10m).
     type: raw
@@ -128,7 +137,7 @@ options:
     type: list
     elements: raw
   allow_no_active:
-    description: Accept active ids that are empty, or that match no group while running pods would go.
+    description: Accept active ids that are empty, or that match no group while unfinished work would go.
     type: bool
     default: false
   cancelled_ids:
@@ -170,6 +179,10 @@ options:
       cancelled_query:
         description: For V(http), JMESPath that gives the list of cancelled ids.
         type: str
+      single_page:
+        description: For V(http), believe that the reply is whole though its body has a key such as C(next) or C(total).
+        type: bool
+        version_added: 0.2.0
   pending_ttl:
     description: How long a pod may stay Pending before it is C(stuck). By default V(never).
     type: raw
@@ -178,17 +191,21 @@ options:
       - How long a pod may fail to pull an image or create a container before it is C(stuck). By default V(never).
     type: raw
   anchor_pod_label:
-    description: A label that names another pod. While that pod exists the group is active.
+    description: A label that names another pod. While that pod exists, in any namespace, the group is active.
     type: str
   heartbeat_annotation:
-    description: A pod annotation that holds a time, as RFC 3339 or in seconds or milliseconds since 1970.
+    description:
+      - A pod annotation that holds a time, as RFC 3339 or in seconds or milliseconds since 1970.
+      - One that was never renewed counts as none.
     type: str
   abandoned_ttl:
     description:
       - The age at which a group without its anchor, or a heartbeat, makes it C(abandoned). By default V(never).
     type: raw
   honor_expiry_markers:
-    description: Whether markers such as C(janitor/ttl) on a pod or Job make its group C(expired). By default V(false).
+    description:
+      - Whether markers such as C(janitor/ttl) on a pod or Job make its group C(expired), and retain it until then.
+      - By default V(false).
     type: bool
   orphan_when:
     description: JMESPath. A group is C(custom) if every pod satisfies it.
@@ -202,8 +219,8 @@ options:
   usage_checks:
     description:
       - The kinds that the C(in_use) protection consults. Pods always count.
-      - By default every kind that it knows, from workloads, Ingresses and ServiceAccounts to Gateway API, Istio
-        and cert-manager.
+      - By default every kind that it knows, from workloads, Ingresses and volumes to Gateway API, Istio, Flux
+        and cert-manager. A kind is listed only where it is served and could matter.
     type: list
     elements: str
   references:
@@ -216,7 +233,7 @@ options:
         type: str
         required: true
       target_kind:
-        description: The kind that it refers to.
+        description: The kind that it refers to, which may be Pod or Job.
         type: str
         required: true
       query:
@@ -227,15 +244,54 @@ options:
     description: Kinds of owner that do not protect a finished pod or Job. By default CronJob, ReplicaSet and DaemonSet.
     type: list
     elements: str
+  await_owners:
+    description: Kinds in O(ignore_owners) that protect until they have finished themselves. TaskRun and Workflow work.
+    type: list
+    elements: str
+    version_added: 0.2.0
+  overrule_owners:
+    description: Kinds of owner that protect nothing, finished or not.
+    type: list
+    elements: str
+    version_added: 0.2.0
+  skip_protections:
+    description:
+      - Protections to turn off. V(job_ttl) is a Job's C(ttlSecondsAfterFinished), V(eviction_marker) is the likes of
+        C(karpenter.sh/do-not-disrupt), and V(managed) is what Helm, Argo CD or Flux applied.
+    type: list
+    elements: str
+    choices: [job_ttl, eviction_marker, managed]
+    version_added: 0.2.0
+  reused_labels:
+    description:
+      - Labels whose values later jobs reuse. A Service that a pod owns and that selects by one is not in use by them.
+    type: list
+    elements: str
+    version_added: 0.2.0
+  driver_selectors:
+    description: Label selectors for the pod that drives a job. A group without one may have its driver elsewhere.
+    type: list
+    elements: str
+    version_added: 0.2.0
+  driver_kinds:
+    description: Kinds that stay, if ownerless and in a group without a driver, until job ids show that it is over.
+    type: list
+    elements: str
+    version_added: 0.2.0
+  allow_unlisted:
+    description: Kinds about which there is no warning if they may not be listed. They are still tried and recorded.
+    type: list
+    elements: str
+    version_added: 0.2.0
 seealso:
   - module: kubesweep.orphans.k8s_orphan_delete
 """
 
 EXAMPLES = r"""
-- name: See what dstack left behind
+- name: See what Spark left behind
   kubesweep.orphans.k8s_orphan_facts:
-    preset: dstack
-    namespaces: [dstack]
+    preset: spark
+    namespaces: [spark]
 
 - name: Say how much of it can go
   ansible.builtin.debug:
@@ -268,7 +324,7 @@ ansible_facts:
         format:
           description: The version of this layout.
           type: int
-          sample: 1
+          sample: 2
         cluster:
           description: The C(server), the C(context) and the C(uid) of kube-system, which is null if it may not be read.
           type: dict

@@ -6,12 +6,13 @@ from collections.abc import Callable
 
 from tests.harness.ansible import Ansible
 from tests.harness.control_plane import ControlPlane
+from tests.harness.kubelet import slow_kubelet
 from tests.harness.scene import Scene
 
 from . import scaling, window
 from .contenders import Contenders, install_kubernetes_core
 from .measure import Sample, measure, median
-from .seeding import LARGE_POD, count_left, seed, slow_kubelet
+from .seeding import LARGE_POD, count_left, seed
 from .stand_ins import distant, replayed_pods
 
 ALL_INACTIVE = {"active_ids": [], "allow_no_active": True, "min_age": 0}

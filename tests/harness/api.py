@@ -10,7 +10,8 @@ import urllib3
 from .waiting import wait_until
 
 _GROUPS = {
-    "api/v1": "Pod Service Secret ConfigMap PersistentVolumeClaim ServiceAccount Namespace PodTemplate",
+    "api/v1": "Pod Service Secret ConfigMap PersistentVolumeClaim ServiceAccount Namespace PodTemplate "
+    "Node PersistentVolume",
     "apis/batch/v1": "Job CronJob",
     "apis/apps/v1": "Deployment ReplicaSet DaemonSet StatefulSet",
     "apis/networking.k8s.io/v1": "Ingress",
@@ -64,7 +65,7 @@ class Api:
         forms = (f"application/json;g=apidiscovery.k8s.io;v={v};as=APIGroupDiscoveryList" for v in ("v2", "v2beta1"))
         return self.request("GET", "/apis", accept=",".join(forms))
 
-    def define(self, kind: str, short_name: str | None = None) -> None:
+    def define(self, kind: str, short_name: str | None = None, scope: str = "Namespaced") -> None:
         """Make sure that the cluster serves a custom kind, with any content."""
         name, _dot, group = kind.partition(".")
         full_name = f"{plural(kind)}.{group}"
@@ -73,7 +74,7 @@ class Api:
         schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
         spec = {
             "group": group,
-            "scope": "Namespaced",
+            "scope": scope,
             "names": {"kind": name, "plural": plural(kind), "shortNames": [short_name] if short_name else []},
             "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}],
         }

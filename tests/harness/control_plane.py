@@ -165,10 +165,11 @@ class ControlPlane:
             raise RuntimeError(done.stderr)
         return done.stdout
 
-    def audit(self, namespace: str) -> list[dict]:
+    def audit(self, namespace: str | None = None) -> list[dict]:
         """Requests that the collection made in the namespace, in the order that the server received them."""
         lines = (self.folder / "audit.log").read_text().splitlines()
-        events = [json.loads(line) for line in lines if f'"namespace":"{namespace}"' in line and line.endswith("}")]
+        wanted = f'"namespace":"{namespace}"' if namespace else ""
+        events = [json.loads(line) for line in lines if wanted in line and line.endswith("}")]
         return sorted(events, key=lambda event: event["requestReceivedTimestamp"])
 
     def writes(self, namespace: str) -> list[dict]:

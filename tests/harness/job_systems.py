@@ -5,31 +5,45 @@ from .loopback import Reply, Request
 TOKEN = "job-system-canary"
 
 
-def dstack_run(number: int, pod: str | None, status: str = "running") -> dict:
-    submission = {"status": status, "job_provisioning_data": pod and {"instance_id": pod}}
+def dstack_run(number: int, pod: str | None, status: str = "running", name: str | None = None) -> dict:
+    submission = {"status": status, "job_provisioning_data": pod and {"backend": "kubernetes", "instance_id": pod}}
     return {
         "id": f"run-{number:04}",
         "submitted_at": "2026-01-01T00:00:00Z",
+        "status": status,
+        "run_spec": {"run_name": name or pod},
         "jobs": [{"job_submissions": [submission]}],
     }
 
 
 def dstack(active: list[dict], finished: tuple = (), unloadable: tuple = ()):
-    """Like the real one, it answers [] for an unknown project, and drops from a page the runs that it cannot load."""
+    """It has the projects `main` and `private`, and answers as the server in tests/real does."""
 
-    def answer(request: Request) -> Reply:
-        if (request.method, request.path, request.headers["Authorization"]) != (
-            "POST",
-            "/api/runs/list",
-            f"Bearer {TOKEN}",
-        ):
-            return Reply({"detail": "Invalid token"}, 403)
-        query = request.json
+    def page(query: dict) -> Reply:
         if query["limit"] > 100:
             return Reply({"detail": "limit"}, 422)
         runs = [*active, *(() if query["only_active"] else finished)] if query["project_name"] == "main" else []
-        page = [run for run in runs if run["id"] > query.get("prev_run_id", "")][: query["limit"]]
-        return Reply([run for run in page if run["id"] not in unloadable])
+        found = [run for run in runs if run["id"] > query.get("prev_run_id", "")][: query["limit"]]
+        return Reply([run for run in found if run["id"] not in unloadable])
+
+    def one(name: str) -> Reply:
+        for run in (run for run in (*active, *finished) if run["run_spec"]["run_name"] == name):
+            return Reply(b"Internal Server Error", 500) if run["id"] in unloadable else Reply(run)
+        return Reply({"detail": [{"msg": "Run not found", "code": "resource_not_exists"}]}, 400)
+
+    def answer(request: Request) -> Reply:
+        if (request.method, request.headers["Authorization"]) != ("POST", f"Bearer {TOKEN}"):
+            return Reply({"detail": {"msg": "Invalid token"}}, 403)
+        match request.path.lower().split("/")[2:]:
+            case ["runs", "list"]:
+                return page(request.json)
+            case ["projects", "main", "get"]:
+                return Reply({"project_name": "main"})
+            case ["project", "main", "runs", "get"]:
+                return one(request.json["run_name"])
+            case [_, "private", *_]:
+                return Reply({"detail": {"msg": "Access denied"}}, 403)
+        return Reply({"detail": {"msg": "Not found"}}, 404)
 
     return answer
 

@@ -1,10 +1,13 @@
 """Grants to the user "tenant"."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import yaml
 
 from .ansible import ROOT
+from .api import Api
 from .scene import Scene
 from .waiting import wait_until
 
@@ -27,17 +30,26 @@ def grant(scene: Scene, *rules: dict) -> None:
     scene.add("Role", "tenant", {"rules": list(rules)})
     role = {"kind": "Role", "name": "tenant", "apiGroup": "rbac.authorization.k8s.io"}
     scene.add("RoleBinding", "tenant", {"roleRef": role, "subjects": _TENANT})
-    first = rules[0]
-    attributes = {
-        "namespace": scene.namespace,
-        "verb": first["verbs"][0],
-        "group": first["apiGroups"][0],
-        "resource": first["resources"][0],
-    }
-    review = {"spec": {"user": "tenant", "resourceAttributes": attributes}}
-    wait_until(
-        lambda: scene.api.create("SubjectAccessReview.authorization.k8s.io", None, review)["status"]["allowed"], "RBAC"
-    )
+    wait_until(lambda: _is_allowed(scene.api, rules[0], scene.namespace), "RBAC")
+
+
+@contextmanager
+def grant_everywhere(api: Api, *rules: dict) -> Iterator[None]:
+    api.create("ClusterRole", None, {"metadata": {"name": "tenant"}, "rules": list(rules)})
+    role = {"kind": "ClusterRole", "name": "tenant", "apiGroup": "rbac.authorization.k8s.io"}
+    api.create("ClusterRoleBinding", None, {"metadata": {"name": "tenant"}, "roleRef": role, "subjects": _TENANT})
+    try:
+        wait_until(lambda: _is_allowed(api, rules[0], ""), "RBAC")
+        yield
+    finally:
+        for kind in ("ClusterRoleBinding", "ClusterRole"):
+            api.delete(kind, None, "tenant")
+
+
+def _is_allowed(api: Api, rule: dict, namespace: str) -> bool:
+    first = {"verb": rule["verbs"][0], "group": rule["apiGroups"][0], "resource": rule["resources"][0]}
+    review = {"spec": {"user": "tenant", "resourceAttributes": {"namespace": namespace, **first}}}
+    return api.create("SubjectAccessReview.authorization.k8s.io", None, review)["status"]["allowed"]
 
 
 def rule(verbs: str, resources: str, group: str = "") -> dict:

@@ -25,24 +25,34 @@ def pod_spec(**fields: object) -> dict:
     return {"containers": [{"name": "main", "image": "busybox"}], "restartPolicy": "Never", **fields}
 
 
-def pod_status(phase: str, age: float, waiting: str | None = None) -> dict:
+def pod_status(phase: str, age: float, waiting: str | None = None, container: str = "main") -> dict:
     if waiting:
         state = {"waiting": {"reason": waiting}}
     elif phase == "Running":
         state = {"running": {"startedAt": ago(age)}}
     else:
         state = {"terminated": {"exitCode": int(phase == "Failed"), "startedAt": ago(age + 60), "finishedAt": ago(age)}}
-    container = {"name": "main", "image": "busybox", "imageID": "", "ready": False, "restartCount": 0, "state": state}
-    return {"phase": phase, "startTime": ago(age + 60), "containerStatuses": [container]}
+    status = {"name": container, "image": "busybox", "imageID": "", "ready": False, "restartCount": 0, "state": state}
+    return {"phase": phase, "startTime": ago(age + 60), "containerStatuses": [status]}
 
 
 def dstack_labels(name: str, component: str = "job", project: str = "main") -> dict:
-    return {
+    """A real job's pod is dstack-PROJECT-RUN-0-0-SUFFIX. Any other name is taken for that of its run."""
+    labels = {
         "app.kubernetes.io/name": f"dstack-{component}",
         INSTANCE: name,
         "app.kubernetes.io/managed-by": "dstack",
         "k8s.dstack.ai/project": project,
     }
+    run = name.removeprefix(f"dstack-{project}-").partition("-0-0-")[0]
+    return labels | ({"k8s.dstack.ai/name": f"{run}-0-0", "k8s.dstack.ai/user": "admin"} if component == "job" else {})
+
+
+def airflow_labels(task: str, maker: str, attempt: int = 1) -> dict:
+    """`maker` is executor or pod_operator."""
+    labels = {"dag_id": "etl", "task_id": task, "run_id": "manual", "try_number": str(attempt)}
+    own = {"airflow-worker": "1"} if maker == "executor" else {"airflow_kpo_in_cluster": "False"}
+    return {**labels, "airflow_version": "3.3.2", f"kubernetes_{maker}": "True", **own}
 
 
 def armada_labels(job_id: str, queue: str) -> dict:
@@ -92,8 +102,8 @@ class Scene:
         pod = self.add("Pod", name, {"spec": pod_spec(**(spec or {}))}, **metadata)
         return pod if phase == "Pending" and not waiting else self.set_phase(name, phase, age, waiting)
 
-    def set_phase(self, name: str, phase: str, age: float = 0, waiting: str | None = None) -> dict:
-        return self.patch("Pod", f"{name}/status", {"status": pod_status(phase, age, waiting)})
+    def set_phase(self, name: str, phase: str, age: float = 0, waiting: str | None = None, **container: str) -> dict:
+        return self.patch("Pod", f"{name}/status", {"status": pod_status(phase, age, waiting, **container)})
 
     def wait_until_terminating(self, name: str) -> None:
         wait_until(lambda: "deletionTimestamp" in self.get("Pod", name)["metadata"], f"the delete of {name}")
@@ -148,11 +158,14 @@ class Scene:
         project: str = "main",
         **metadata: object,
     ) -> None:
-        """Secret, pod and Service, in dstack's order. With no phase, the pod is missing."""
+        """Secret, pod and Service, in dstack's order. With no phase, the pod is missing.
+
+        A real one finishes only when the kubelet ends it, as in an eviction or a node's shutdown.
+        """
         labels = dstack_labels(name, project=project)
         self.secret(f"{name}-registry-auth", labels=labels)
         if phase:
-            spec = {"imagePullSecrets": [{"name": f"{name}-registry-auth"}], **(spec or {})}
+            spec = {"restartPolicy": "Always", "imagePullSecrets": [{"name": f"{name}-registry-auth"}], **(spec or {})}
             self.pod(name, phase, age, spec=spec, labels=labels, **metadata)
         self.service(f"{name}-service", {INSTANCE: name}, labels=labels)
 
@@ -161,6 +174,22 @@ class Scene:
         labels = dstack_labels(name, "ssh-proxy", project)
         self.pod(name, "Running", 240 * HOUR, labels=labels)
         self.service(f"{name}-service", {INSTANCE: name}, {"type": "NodePort"}, labels=labels)
+
+    def spark_application(
+        self, name: str, phase: str = "Succeeded", age: float = 3 * HOUR, **metadata: object
+    ) -> set[str]:
+        """In cluster mode, where the driver owns the rest. Returns the objects' names."""
+        labels = {"spark-app-selector": f"spark-{name}"}
+        pod = self.pod(f"{name}-driver", phase, age, labels={**labels, "spark-role": "driver"}, **metadata)
+        self.service(f"{name}-driver-svc", labels, {"clusterIP": "None"}, labels=labels, **owned_by(pod))
+        self.add("ConfigMap", f"{name}-conf-map", **owned_by(pod))
+        return {f"Pod/{name}-driver", f"Service/{name}-driver-svc", f"ConfigMap/{name}-conf-map"}
+
+    def idle_spark_client(self, name: str) -> dict:
+        """In client mode the driver is elsewhere. Returns the labels of its executors."""
+        labels = {"spark-app-selector": f"spark-{name}", "spark-role": "executor"}
+        self.add("ConfigMap", f"spark-exec-{name}-conf-map", labels=labels)
+        return labels
 
     def armada_job(
         self,

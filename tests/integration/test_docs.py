@@ -13,6 +13,7 @@ from tests.harness.loopback import LoopbackServer
 from tests.harness.scene import Scene, dstack_objects
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+KINDS = ("Pod", "Job", "Service", "Secret", "ConfigMap")
 
 
 def blocks(page, language):
@@ -39,15 +40,17 @@ def ci(plane):
 
 @pytest.fixture
 def ansible(plane, ci, tmp_path):
-    for name in ci.names():
+    for name in ci.names(*KINDS):
         ci.delete(*name.split("/"))
-    ci.dstack_job("done")
-    ci.dstack_job("live", "Running")
     return Ansible(tmp_path, plane.kubeconfig(namespace="ci"))
 
 
 @pytest.mark.parametrize("name", PLAYBOOKS)
 def test_playbook(ci, ansible, name):
+    ci.dstack_job("live", "Running")
+    ci.dstack_job("evicted", "Failed", 90000)
+    ci.spark_application("done")
+    ci.pod("build", labels={"job.runner.gitlab.com/pod": "slot"})
     ci.armada_job("old", "queue", age=600)
     ci.buildkite_job("cancelled")
     (ansible.folder / "playbook.yml").write_text(text := PLAYBOOKS[name])
@@ -62,18 +65,20 @@ def test_playbook(ci, ansible, name):
     assert run.status == 0, run.output
     assert dstack_objects("live") <= ci.names()
     if "mode: delete" in text or "k8s_orphan_delete" in text:
-        assert len(ci.names("Pod")) == 3
+        assert len(ci.names("Pod")) == 5
 
 
 def test_the_ci_examples(plane, ci, ansible):
     github, gitlab, cron_job = map(yaml.safe_load, blocks(ROOT / "docs/ci.md", "yaml"))
+    ci.spark_application("done")
+    live = ci.spark_application("live", "Running")
 
     def run_commands(document):
         commands = [shlex.split(text) for text in texts_in(document) if text.startswith("ansible-playbook ")]
         return [ansible.run(*command).status for command in commands]
 
     assert (run_commands(github), (ansible.folder / "reports/localhost.md").exists()) == ([2], True)
-    assert (run_commands(gitlab), ci.names()) == ([0, 0], dstack_objects("live"))
-    ci.dstack_job("later")
-    assert (run_commands(cron_job), ci.names()) == ([0], dstack_objects("live"))
+    assert (run_commands(gitlab), ci.names(*KINDS)) == ([0, 0], live)
+    ci.spark_application("later")
+    assert (run_commands(cron_job), ci.names(*KINDS)) == ([0], live)
     plane.kubectl("create", "--dry-run=server", "--namespace=ci", "-f", ansible.write_json(cron_job))

@@ -9,6 +9,7 @@ from tests.harness.control_plane import free_port
 from tests.harness.job_systems import TOKEN, dstack_run
 from tests.harness.loopback import LoopbackServer, Reply
 from tests.harness.plans import verdicts
+from tests.harness.scene import INSTANCE
 
 
 def dstack_scan(url, project="main", **source):
@@ -33,7 +34,7 @@ def test_dstack_pages_through_every_run_after_the_listing(plane, scene, ansible)
     scene.dstack_job("theirs", "Running", project="other")
     runs = [
         *(dstack_run(n, f"pod-{n}") for n in range(250)),
-        dstack_run(250, None),
+        dstack_run(250, None, name="new"),
         dstack_run(251, "earlier-attempt", "failed"),
     ]
     answer, listed_first = job_systems.dstack(runs, unloadable=("run-0050",)), []
@@ -52,15 +53,54 @@ def test_dstack_pages_through_every_run_after_the_listing(plane, scene, ansible)
     assert TOKEN not in scan.output
 
 
-def test_dstack_is_believed_when_idle_but_not_about_a_project_it_cannot_see(scene, ansible):
-    scene.dstack_job("lost", "Running")
-    scene.dstack_job("hidden", "Running", project="private")
+def test_dstacks_silence_is_not_its_word(scene, ansible):
+    pods = {run: f"dstack-main-{run}-0-0-a1b2c3d4" for run in ("lost", "done", "unloadable", "submitted", "nameless")}
+    for pod in pods.values():
+        scene.dstack_job(pod, "Running")
+    scene.patch("Pod", pods["nameless"], {"metadata": {"labels": {"k8s.dstack.ai/name": None}}})
+    scene.dstack_job(just_begun := "dstack-main-submitted-0-0-e5f6g7h8", None)
+    active = [
+        dstack_run(0, pods["unloadable"], name="unloadable"),
+        dstack_run(1, None, "submitted", "submitted"),
+        dstack_run(2, "dstack-main-in-another-cluster-0-0-a1b2c3d4"),
+    ]
+    answer = job_systems.dstack(active, (dstack_run(3, pods["done"], "done", "done"),), unloadable=("run-0000",))
 
-    with LoopbackServer(job_systems.dstack([], finished=(dstack_run(0, "old", "done"),))) as server:
-        idle, invisible = ansible.results([dstack_scan(server.url), dstack_scan(server.url, "private")])
+    with LoopbackServer(answer) as server:
+        mistakes = ({"project": "mian"}, {"project": "MAIN"}, {"project": "private"}, {"token": "not-known"})
+        scan, *refused = ansible.results([dstack_scan(server.url, **mistake) for mistake in ({}, *mistakes)])
 
-    assert verdicts(idle.plan) == {"lost": "orphaned inactive"}
-    assert "running pods would go: there are none" in invisible["msg"]
+    assert verdicts(scan.plan) == {
+        **dict.fromkeys((*pods.values(), just_begun), "active active_id"),
+        **dict.fromkeys((pods["lost"], pods["done"]), "orphaned inactive"),
+    }
+    assert ["cannot load its run unloadable" in scan.output, "has no label" in scan.output] == [True, True]
+    messages = ("has no project 'mian'", "spell 'MAIN' as 'main'", "is no member", "does not know that token")
+    assert [message for result, message in zip(refused, messages, strict=True) if message not in result["msg"]] == []
+
+
+def test_ids_of_another_format_cost_no_live_work(scene, ansible):
+    scene.dstack_job(pod := "dstack-main-train-0-0-a1b2c3d4", "Running")
+    scene.buildkite_job("queued", None)
+    scene.add("ConfigMap", "spark-exec-conf-map", labels={"spark-app-selector": "spark-1"})
+
+    with (
+        LoopbackServer(job_systems.dstack([dstack_run(0, pod, name="train")])) as server,
+        LoopbackServer(job_systems.dstack([dstack_run(0, f"{scene.namespace}/{pod}", name="train")])) as changed,
+    ):
+        (options,) = dstack_scan(server.url).values()
+        regrouped, other_label, *refused = ansible.results(
+            [
+                scan_task(**options, group_by=[INSTANCE, "team"]),
+                scan_task(**options, job_id_label="k8s.dstack.ai/name"),
+                dstack_scan(changed.url),
+                *(scan_task(preset=preset, min_age=0, active_ids=["WRONG-1"]) for preset in ("buildkite", "spark")),
+            ]
+        )
+
+    assert verdicts(regrouped.plan) == {f"{pod}/": "active active_id"}
+    assert other_label["msg"].startswith("job_id_label: ")
+    assert ["no group is among the active ids" in result["msg"] for result in refused] == [True] * 3
 
 
 def test_buildkite_is_asked_about_pending_jobs_in_batches(scene, ansible):
@@ -87,13 +127,13 @@ def test_http_verifies_tls_and_retries(plane, scene, ansible):
             Reply(status=429, headers={"Retry-After": 1}),
             Reply(status=503),
             None,
-            Reply({"jobs": [{"id": "a7"}, {"id": 8}]}),
+            Reply({"jobs": [{"id": "a7"}, {"id": 8}], "total": 900}),
         ]
     )
 
     with LoopbackServer(lambda _request: next(replies), plane.serving_certificate) as server:
         untrusted, scan = ansible.results(
-            [http_scan(server.url), http_scan(server.url, ca_cert=plane.authority.certificate)]
+            [http_scan(server.url), http_scan(server.url, ca_cert=plane.authority.certificate, single_page=True)]
         )
 
     assert "certificate verify failed" in untrusted["msg"]
@@ -112,6 +152,7 @@ def test_no_failure_reads_as_nothing_active(scene, ansible):
             "shape": (Reply({"items": []}), "finds no list of ids"),
             "empty": (Reply({"jobs": []}), "active ids is empty"),
             "paged": (Reply({"jobs": [{"id": "x"}]}, headers={"Link": '</2>; rel="next"'}), "one page of several"),
+            "next": (Reply({"jobs": [{"id": "x"}], "next": "/2"}), "one page of several, by its 'next'"),
             "moved": (Reply(status=302, headers={"Location": elsewhere.url}), "redirects are not followed"),
             "hangs": (None, "timed out"),
         }

@@ -1,4 +1,4 @@
-"""Each preset on objects modelled on its system's own. A scene returns exactly what must go."""
+"""Each preset on objects like its system's own; tests/real checks three. A scene returns exactly what must go."""
 
 import time
 
@@ -6,7 +6,7 @@ import pytest
 
 from plugins.module_utils._options.presets import PRESETS
 from tests.harness.ansible import delete_task, scan_task
-from tests.harness.scene import dstack_objects, owned_by
+from tests.harness.scene import HOUR, Scene, airflow_labels, dstack_objects, owned_by
 
 KINDS = ("Pod", "Job", "Service", "Secret", "Ingress", "ConfigMap", "PersistentVolumeClaim")
 RUNS = {"old": "Succeeded", "live": "Running"}
@@ -27,9 +27,10 @@ def any_(scene):
 def dstack(scene):
     scene.dstack_jump_pod()
     scene.set_phase("dstack-main-ssh-jump-pod", "Failed", 90000)
-    for run, phase in RUNS.items():
-        scene.dstack_job(run, phase)
-    return dstack_objects("old")
+    scene.dstack_job("live", "Running")
+    scene.dstack_job("evicted", "Failed", 90000)
+    scene.dstack_job("podless", None)
+    return dstack_objects("evicted", "podless") - {"Pod/podless"}
 
 
 def armada(scene):
@@ -57,69 +58,71 @@ def gitlab_runner(scene):
         )
         pod = scene.pod(run, phase, spec={"imagePullSecrets": [{"name": run}]}, labels=labels, annotations=annotations)
         scene.secret(run, **owned_by(pod, controller=False))
-    return {"Pod/old", "Secret/old"}
+        scene.service(run, {"pod": slot}, **owned_by(pod, controller=False))
+    return {"Pod/old", "Secret/old", "Service/old"}
 
 
 def spark(scene):
-    for run, phase in RUNS.items():
-        app = {"spark-app-selector": f"spark-{run}"}
-        driver = owned_by(scene.pod(f"{run}-driver", phase, labels={**app, "spark-role": "driver"}))
-        scene.pod(f"{run}-exec-1", labels={**app, "spark-role": "executor", "spark-exec-id": "1"}, **driver)
-        scene.service(f"{run}-driver-svc", app, {"clusterIP": "None"}, labels=app, **driver)
-        scene.add("ConfigMap", f"{run}-conf-map", **driver)
-    return {"Pod/old-driver", "Pod/old-exec-1", "Service/old-driver-svc", "ConfigMap/old-conf-map"}
+    old = scene.spark_application("old")
+    scene.spark_application("live", "Running")
+    for run in RUNS:
+        executor = {"spark-app-selector": f"spark-{run}", "spark-role": "executor", "spark-exec-id": "1"}
+        scene.pod(f"{run}-exec-1", labels=executor, **owned_by(scene.get("Pod", f"{run}-driver")))
+    scene.idle_spark_client("idle")
+    scene.pod("client-exec-1", labels=scene.idle_spark_client("between-executors"))
+    return old | {"Pod/client-exec-1", "Pod/old-exec-1"}
 
 
 def airflow(scene):
-    task = {
-        "dag_id": "etl",
-        "task_id": "load",
-        "run_id": "manual",
-        "airflow_version": "3.1.0",
-        "kubernetes_executor": "True",
-    }
     for attempt, (run, phase) in enumerate(RUNS.items(), start=1):
-        scene.pod(run, phase, labels={**task, "try_number": str(attempt)})
+        scene.pod(run, phase, labels=airflow_labels("load", "executor", attempt))
+    scene.pod("deferred", labels=airflow_labels("deferred", "pod_operator"))
+    scene.pod("forgotten", age=200 * HOUR, labels=airflow_labels("forgotten", "pod_operator"))
+    scene.pod("checked", labels={**airflow_labels("checked", "pod_operator"), "already_checked": "True"})
     scene.pod("migrations", labels={"component": "run-airflow-migrations"})
-    return {"Pod/old"}
+    return {"Pod/old", "Pod/forgotten", "Pod/checked"}
 
 
 def jenkins(scene):
     labels = {"jenkins": "slave", "kubernetes.jenkins.io/controller": "https___ci_example_comx"}
-    stale = {"kubernetes.jenkins.io/last-refresh": str(int(time.time() - 9000) * 1000)}
+    stamp = {"kubernetes.jenkins.io/last-refresh": str(int(time.time() * 1000))}
     for run, phase in RUNS.items():
         scene.volume_claim(
-            f"pvc-{run}", labels=labels, **owned_by(scene.pod(run, phase, labels=labels, annotations=stale))
+            f"pvc-{run}", labels=labels, **owned_by(scene.pod(run, phase, labels=labels, annotations=stamp))
         )
     return {"Pod/old", "PersistentVolumeClaim/pvc-old"}
 
 
 def arc(scene):
-    scene.pod("live", "Running")
-    for runner in RUNS:
+    Scene(scene.api, f"{scene.namespace}-runners").pod(live := f"runner-{scene.namespace}", "Running")
+    for runner in ("old-runner", live):
         scene.pod(f"{runner}-step-a1b2c3d4", labels={"runner-pod": runner})
         scene.secret(f"{runner}-secret-a1b2c3d4", labels={"runner-pod": runner})
     scene.pod("crashed-workflow", "Running", labels={"runner-pod": "crashed"})
-    return {"Pod/old-step-a1b2c3d4", "Secret/old-secret-a1b2c3d4"}
+    return {"Pod/old-runner-step-a1b2c3d4", "Secret/old-runner-secret-a1b2c3d4"}
 
 
 def tekton(scene):
-    for run, phase in RUNS.items():
-        labels = {"tekton.dev/taskRun": run, "tekton.dev/taskRunUID": f"uid-{run}"}
-        owner = custom_owner("tekton.dev/v1", "TaskRun", run)
-        scene.pod(f"{run}-pod", phase, labels=labels, **owner)
+    scene.api.define("TaskRun.tekton.dev")
+    for run, phase, condition in (("old", "Succeeded", "True"), ("unrecorded", "Succeeded", "Unknown")):
+        status = {"conditions": [{"type": "Succeeded", "status": condition}]}
+        owner = owned_by(scene.add("TaskRun.tekton.dev", run, {"status": status}))
+        scene.pod(f"{run}-pod", phase, labels={"tekton.dev/taskRun": run, "tekton.dev/taskRunUID": run}, **owner)
         scene.volume_claim(f"pvc-{run}", **owner)
     return {"Pod/old-pod"}
 
 
 def argo(scene):
-    for run, phase, completed in (
-        ("old", "Succeeded", "true"),
-        ("live", "Running", "false"),
-        ("unrecorded", "Succeeded", "false"),
-    ):
-        labels = {"workflows.argoproj.io/workflow": run, "workflows.argoproj.io/completed": completed}
-        scene.pod(f"{run}-main", phase, labels=labels, **custom_owner("argoproj.io/v1alpha1", "Workflow", run))
+    scene.api.define("Workflow.argoproj.io")
+    for run, phase in RUNS.items():
+        owner = owned_by(scene.add("Workflow.argoproj.io", run, {"status": {"phase": phase}}))
+        workflow = {"workflows.argoproj.io/workflow": run}
+        scene.pod(f"{run}-main", labels={**workflow, "workflows.argoproj.io/completed": "true"}, **owner)
+    owner = owned_by(scene.get("Workflow.argoproj.io", "old"))
+    workflow = {"workflows.argoproj.io/workflow": "old", "workflows.argoproj.io/completed": "false"}
+    scene.pod("old-unlabelled", labels=workflow, **owner)
+    task = custom_owner("argoproj.io/v1alpha1", "WorkflowArtifactGCTask", "gc")
+    scene.pod("old-artgc", labels={**workflow, "workflows.argoproj.io/component": "artifact-gc"}, **task)
     return {"Pod/old-main"}
 
 
@@ -139,3 +142,23 @@ def test_preset(scene, ansible, preset):
     assert (result["failed"], result.names("deleted")) == (False, must_go)
     assert must_stay
     assert scene.names(*KINDS) == must_stay
+
+
+def test_dstack_says_that_it_needs_a_source(scene, ansible):
+    scene.dstack_job("leaked", "Running")
+    assert "Set job_source" in ansible.playbook("report", preset="dstack").output
+
+
+def test_a_heartbeat_counts_once_it_has_moved(scene, ansible):
+    def beat(seconds_ahead=0):
+        return {"kubernetes.jenkins.io/last-refresh": str(int((time.time() + seconds_ahead) * 1000))}
+
+    for name, seconds_ahead in (("renewed", 0), ("stamped-once", 0), ("fast-clock", 2)):
+        scene.pod(name, "Running", labels={"kubernetes.jenkins.io/controller": "ci"}, annotations=beat(seconds_ahead))
+    time.sleep(2)
+    scene.patch("Pod", "renewed", {"metadata": {"annotations": beat()}})
+    time.sleep(2)
+
+    _, result = ansible.results([scan_task(preset="jenkins", abandoned_ttl=1), delete_task()])
+
+    assert result.names("deleted") == {"Pod/renewed"}

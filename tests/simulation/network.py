@@ -82,7 +82,9 @@ class Network:
         self.before_request()
         path, _mark, query = url.partition("?")
         query = dict(parse_qsl(query))
-        namespace, plural, name, eviction = _PATH.fullmatch(path).groups()
+        if not (match := _PATH.fullmatch(path)):
+            return self._json(200, {"items": []}) if path == "/apis" else self._json(403, {})  # as under a Role
+        namespace, plural, name, eviction = match.groups()
         if "watch" in query:
             return self._watch(
                 (plural, namespace) if plural else ("namespaces", ""), None if plural else namespace, query

@@ -10,9 +10,12 @@ from plugins.module_utils._ansible import argument_specs as specs
 from plugins.module_utils._decide.protections import PROTECTIONS
 from plugins.module_utils._decide.rules.registry import RULES
 from plugins.module_utils._delete.result import result_of
+from plugins.module_utils._objects.lifetimes import EXPIRY_MARKERS
+from plugins.module_utils._objects.referrers import REFERRER_KINDS
 from plugins.module_utils._options.connection import CONNECTION
 from plugins.module_utils._options.presets import PRESETS
 from tests.harness.ansible import ROOT
+from tests.harness.rbac import documented_rules
 
 ROLE = ROOT / "roles" / "k8s_orphans"
 ENTRY_POINTS = yaml.safe_load((ROLE / "meta/argument_specs.yml").read_text())["argument_specs"]
@@ -77,9 +80,16 @@ def test_the_role_documents_its_variables(entry_point):
         ("rules.md", RULES),
         ("presets.md", PRESETS),
         ("safety.md", [protection.__name__ for protection in PROTECTIONS]),
+        ("references.md", [kind.name for kind in REFERRER_KINDS]),
+        ("rules.md", EXPIRY_MARKERS),
         ("role.md", ENTRY_POINTS["main"]["options"]),
     ],
 )
 def test_the_manual_covers_each_registry(page, names):
     text = (ROOT / "docs" / page).read_text()
     assert [name for name in names if f"`{name}`" not in text] == []
+
+
+def test_the_roles_name_the_group_of_every_kind_that_is_consulted():
+    rules = (*documented_rules("orphans-report"), *documented_rules("orphans-evidence"))
+    assert {kind.group for kind in REFERRER_KINDS} - {group for rule in rules for group in rule["apiGroups"]} == set()

@@ -20,6 +20,7 @@ class Discovery:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._broken_groups: set[str] = set()
+        self._failure: ApiError | None = None  # so that a hundred kinds do not each wait for it
 
     def resource(self, kind: Kind) -> Resource | None:
         """None if the cluster does not serve the kind."""
@@ -53,7 +54,13 @@ class Discovery:
     @cached_property
     def _named_groups(self) -> list[Resource]:
         """Each group's preferred version comes first."""
-        document = self._client.request("GET", "/apis", accept=_AGGREGATED)
+        if self._failure:
+            raise self._failure
+        try:
+            document = self._client.request("GET", "/apis", accept=_AGGREGATED)
+        except ApiError as error:
+            self._failure = error
+            raise
         if "items" in document:
             return [resource for group in document["items"] or () for resource in self._aggregated(group)]
         found: list[Resource] = []

@@ -9,8 +9,8 @@ from urllib.parse import quote, urlencode
 
 from .._errors import OrphansError
 from .._objects.kinds import NAMESPACE, Resource
-from .._objects.store import EVERYWHERE, UnlistedKind
-from .._objects.types import Json
+from .._objects.store import UnlistedKind
+from .._objects.types import EVERYWHERE, Json
 from .client import JSON, ApiError, Client
 
 # There is no fallback to plain JSON in these two: Secret data must not even arrive.

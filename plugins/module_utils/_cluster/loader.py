@@ -4,14 +4,14 @@
 from __future__ import annotations
 
 import typing as t
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from .._decide.evidence import consulted_kinds, is_candidate, reaches_other_namespaces
 from .._errors import OrphansError
 from .._objects.kinds import BUILT_IN, CASCADE_KINDS, JOB, NAMESPACE, POD, Kind, Resource
 from .._objects.parsing import Parser
-from .._objects.references import REFERRER_KINDS
-from .._objects.store import EVERYWHERE, Store
-from .._objects.types import Json, Obj, Ref
+from .._objects.store import ELSEWHERE, FORBIDDEN, Store
+from .._objects.types import EVERYWHERE, Json, Obj, Ref
 from .._options.scan import ScanOptions
 from .client import ApiError
 from .cluster import Cluster
@@ -29,48 +29,65 @@ class Listing(t.NamedTuple):
     unlisted: str | None = None  # why there is no list
 
 
-def store_of(now: float, listings: Sequence[Listing]) -> Store:
-    unlisted = {listing.scope.key: listing.unlisted for listing in listings if listing.unlisted}
-    return Store(now, (obj for listing in listings for obj in listing.objects), unlisted)
-
-
 class SnapshotLoader:
     """Its methods block, and are safe to call from any thread."""
 
     def __init__(self, cluster: Cluster, options: ScanOptions) -> None:
-        self._cluster = cluster
+        self._cluster, self._options = cluster, options
         self.lister = Lister(cluster.client, options.page_size, options.max_pages)
-        self._members = (JOB, *options.kinds, *CASCADE_KINDS)
-        self._custom_users = {reference.kind for reference in options.references}
+        self._companions = tuple(dict.fromkeys((*options.kinds, *CASCADE_KINDS)))
+        self._members = (JOB, *self._companions)
         self._undiscovered: dict[Kind, str] = {}
         self.resources: dict[Kind, Resource] = {}
-        for kind in dict.fromkeys((POD, *self._members, *options.usage_checks, *sorted(self._custom_users))):
+        self.parsers = {NAMESPACE: Parser(BUILT_IN[NAMESPACE])}
+        custom = (reference.kind for reference in options.references)
+        for kind in dict.fromkeys((*self._members, *consulted_kinds(options, self._companions), *custom)):
             try:
                 if resource := cluster.discovery.resource(kind):
-                    self.resources[kind] = resource
+                    self.resources[kind], self.parsers[kind] = resource, options.parser(resource)
             except OrphansError as error:
                 if kind in self._members:
                     raise
-                self._undiscovered[kind] = str(error)
-        self.parsers = {kind: options.parser(resource) for kind, resource in self.resources.items()}
-        self.parsers[NAMESPACE] = Parser(BUILT_IN[NAMESPACE])
+                self._undiscovered[kind] = _reason(error)
 
     def snapshot(self, namespaces: Collection[str] | None, *, must_exist: bool = False) -> Store:
-        return store_of(*self.load(namespaces, must_exist=must_exist))
+        return self.load(namespaces, must_exist=must_exist)[0]
 
-    def load(self, namespaces: Collection[str] | None, *, must_exist: bool = False) -> tuple[float, list[Listing]]:
-        """The server's time when the listing began, and the lists. None means every namespace."""
-        listings = self._list([BUILT_IN[NAMESPACE]], namespaces)
+    def load(self, namespaces: Collection[str] | None, *, must_exist: bool = False) -> tuple[Store, list[Listing]]:
+        """The store, and the lists that can be repeated or watched. None means every namespace."""
+        listings = self._list({NAMESPACE: False}, namespaces)
         # The server answers a list in a misspelt namespace with an empty list.
         seen = {obj.name for listing in listings for obj in listing.objects}
         missing = set(namespaces or ()) - seen - {listing.scope.namespace for listing in listings if listing.unlisted}
         if must_exist and missing:
             raise OrphansError(f"namespaces: the cluster has no namespace {min(missing)}.")
         now = self._cluster.client.now
-        listings += self._list([resource for kind, resource in self.resources.items() if kind != POD], namespaces)
-        # Pods come last, so that no companion is seen without a pod that existed when it was listed.
-        listings += self._list([BUILT_IN[POD]], namespaces)
-        return now, listings + self.reload([Scope(Resource(kind, "", ""), EVERYWHERE) for kind in self._undiscovered])
+
+        members = self._list(
+            {kind: reaches_other_namespaces(kind, self._options) for kind in self._members}, namespaces
+        )
+        candidates = {listing.scope.resource.kind for listing in members if self._has_candidate(listing)}
+        # Pods and other users come last, so that no companion is seen without one that existed when it was listed.
+        consulted = consulted_kinds(self._options, candidates)
+        listings += members + self._list({k: consulted[k] for k in consulted if k not in self._members}, namespaces)
+        listings += self.reload([Scope(Resource(k, "", ""), EVERYWHERE) for k in self._undiscovered if k in consulted])
+
+        unlisted = {listing.scope.key: listing.unlisted for listing in listings if listing.unlisted}
+        store = Store(now, (obj for listing in listings for obj in listing.objects), unlisted)
+        store.unconsulted_for = {
+            kind
+            for kind in set(self._companions) - candidates
+            if any(
+                consulted.get(user) != is_wide and user in self.resources and user not in self._members
+                for user, is_wide in consulted_kinds(self._options, {*candidates, kind}).items()
+            )
+        }
+        return store, [listing for listing in listings if listing.scope.namespace != ELSEWHERE]
+
+    def _has_candidate(self, listing: Listing) -> bool:
+        if listing.unlisted:
+            return listing.scope.resource.kind in self._options.companion_names
+        return any(is_candidate(obj, self._options) for obj in listing.objects)
 
     def reload(self, scopes: Sequence[Scope]) -> list[Listing]:
         def fetch(scope: Scope) -> Listing:
@@ -89,40 +106,36 @@ class SnapshotLoader:
         found = self._fetch(Scope(self.resources[ref.kind], ref.namespace), f"metadata.name={ref.name}").objects
         return found[0] if found else None
 
-    def _list(self, resources: Iterable[Resource], namespaces: Collection[str] | None) -> list[Listing]:
-        def fetch(scope: Scope) -> Listing | list[Scope]:
-            """Or else the scopes to try in its place."""
+    def _list(self, kinds: Mapping[Kind, bool], namespaces: Collection[str] | None) -> list[Listing]:
+        """A kind that is true is wanted from other namespaces as well."""
+
+        def fetch(scope: Scope) -> tuple[list[Listing], list[Scope]]:
+            """What came of it, and the scopes to try in its place."""
+            resource = scope.resource
             try:
-                return self._fetch(scope)
+                return [self._fetch(scope)], []
             except (ApiError, TooManyPagesError) as error:
-                too_wide = isinstance(error, TooManyPagesError) or error.status == 403
-                if too_wide and namespaces and scope.namespace == EVERYWHERE:
-                    return [Scope(scope.resource, namespace) for namespace in namespaces]
-                return self._do_without(scope, error)
+                can_narrow = scope.namespace == EVERYWHERE and (resource.namespaced or resource.kind == NAMESPACE)
+                if not (namespaces and can_narrow and (isinstance(error, TooManyPagesError) or error.status == 403)):
+                    return [self._do_without(scope, error)], []
+                lost = [Listing(Scope(resource, ELSEWHERE), unlisted=_reason(error))] if kinds[resource.kind] else []
+                return lost, [Scope(resource, namespace) for namespace in namespaces]
 
+        served = {NAMESPACE: BUILT_IN[NAMESPACE], **self.resources}
+        scopes = [scope for k in kinds if k in served for scope in _scopes(served[k], namespaces, is_wide=kinds[k])]
         listings: list[Listing] = []
-        scopes = [scope for resource in resources for scope in self._scopes(resource, namespaces)]
         while scopes:
-            answers = self._cluster.each(fetch, scopes)
-            listings += (answer for answer in answers if isinstance(answer, Listing))
-            scopes = [scope for answer in answers if isinstance(answer, list) for scope in answer]
+            answers = self._cluster.each(fetch, sorted(scopes, key=lambda scope: scope.resource.kind != POD))
+            listings += (listing for found, _narrower in answers for listing in found)
+            scopes = [scope for _found, narrower in answers for scope in narrower]
         return listings
-
-    def _scopes(self, resource: Resource, namespaces: Collection[str] | None) -> list[Scope]:
-        kind = resource.kind
-        crosses = kind in self._custom_users or (kind in REFERRER_KINDS and REFERRER_KINDS[kind].crosses_namespaces)
-        if namespaces is None or crosses:
-            return [Scope(resource, EVERYWHERE)]
-        if len(namespaces) > _MANY_NAMESPACES:
-            return [Scope(resource, EVERYWHERE, frozenset(namespaces) if resource.namespaced else None)]
-        return [Scope(resource, namespace) for namespace in namespaces]
 
     def _do_without(self, scope: Scope, error: OrphansError) -> Listing:
         """Raises the error, unless the protections can make up for the missing list."""
-        kind, forbidden = scope.resource.kind, isinstance(error, ApiError) and error.status == 403
-        if kind == POD or (kind in (NAMESPACE, *self._members) and not forbidden):
+        kind, reason = scope.resource.kind, _reason(error)
+        if kind == POD or (kind in (NAMESPACE, *self._members) and reason != FORBIDDEN):
             raise error
-        return Listing(scope, unlisted="forbidden" if forbidden else str(error))
+        return Listing(scope, unlisted=reason)
 
     def _fetch(self, scope: Scope, fields: str | None = None) -> Listing:
         if cause := self._undiscovered.get(scope.resource.kind):
@@ -143,3 +156,15 @@ class SnapshotLoader:
             return parser(item) if scope.includes(item) else None
 
         return Listing(scope, *self.lister.list(scope, read, metadata_only=parser.metadata_only, fields=fields))
+
+
+def _scopes(resource: Resource, namespaces: Collection[str] | None, *, is_wide: bool) -> list[Scope]:
+    if namespaces is None or is_wide or not (resource.namespaced or resource.kind == NAMESPACE):
+        return [Scope(resource, EVERYWHERE)]
+    if len(namespaces) > _MANY_NAMESPACES:
+        return [Scope(resource, EVERYWHERE, frozenset(namespaces) if resource.namespaced else None)]
+    return [Scope(resource, namespace) for namespace in namespaces]
+
+
+def _reason(error: OrphansError) -> str:
+    return FORBIDDEN if isinstance(error, ApiError) and error.status == 403 else str(error)

@@ -12,11 +12,11 @@ from collections.abc import Callable, Collection, Container, Sequence
 from functools import partial
 
 from .._objects.kinds import POD, Kind
-from .._objects.store import EVERYWHERE, UnlistedKind
-from .._objects.types import Obj
+from .._objects.store import UnlistedKind
+from .._objects.types import EVERYWHERE, Obj
 from .event_loop import EventLoop
 from .feed import Feed, Mode
-from .loader import Listing, SnapshotLoader, store_of
+from .loader import Listing, SnapshotLoader
 from .mirror import Mirror
 
 MAX_WATCHES = 400  # Each takes a thread and a connection.
@@ -28,9 +28,8 @@ class LiveView:
     def __init__(self, loader: SnapshotLoader, loop: EventLoop, namespaces: Collection[str] | None) -> None:
         self._loader, self._loop = loader, loop
         started = loop.now()
-        server_time, listings = loop.call(partial(loader.load, namespaces))
-        self._clock_offset = server_time - started
-        self.store = store_of(server_time, listings)
+        self.store, listings = loop.call(partial(loader.load, namespaces))
+        self._clock_offset = self.store.now - started
         self._feeds: dict[UnlistedKind, Feed] = {}
         self._trusted_until = 0.0  # by every feed, as last worked out
         self._awaiting_echo: set[Feed] = set()
@@ -104,10 +103,8 @@ class LiveView:
         self._listing, self._list_seconds = False, now - started
         for listing in listings:
             feed = self._feeds[key := listing.scope.key]
-            if listing.unlisted:
-                self.store.unlisted[key] = listing.unlisted
-            else:
-                self.store.unlisted.pop(key, None)
+            self.store.set_unlisted(key, listing.unlisted)
+            if not listing.unlisted:
                 feed.mirror.replace(listing, now)
             feed.listed(listing, started, may_watch=key in self._may_watch)
         if self._futile_rounds is not None:

@@ -9,7 +9,7 @@ from functools import cache
 
 from .._objects.kinds import CASCADE_KINDS, JOB, POD, Kind
 from .._objects.store import Store
-from .._objects.types import Job, Obj, Pod, Ref, Workload, sort_key
+from .._objects.types import CustomJob, Job, Obj, Pod, Ref, Workload, sort_key
 from .._options.scan import ScanOptions
 from .groups import Group, has_long_running_controller, is_user_claim
 
@@ -56,16 +56,21 @@ class Grouping:
 
     def label_id(self, obj: Obj) -> str | None:
         """The id of the group that the object's labels point to."""
-        keys = self._options.group_by
-        if not keys or not obj.labels.get(keys[0]):
-            return None
-        return "/".join([obj.namespace, *[obj.labels.get(key, "") for key in keys]])
+        return self._id_from(obj.namespace, obj.labels)
+
+    def _id_from(self, namespace: str, labels: Mapping[str, str] | None) -> str | None:
+        key = self._options.group_key(labels or {})
+        return f"{namespace}/{key}" if key else None
 
     def _label_keys(self, obj: Obj) -> Collection[str]:
         return (group_id,) if (group_id := self.label_id(obj)) else ()
 
-    def _unfinished_label_keys(self, obj: Obj) -> Collection[str]:
-        return self._label_keys(obj) if isinstance(obj, Workload) and not (obj.finished or obj.being_deleted) else ()
+    def _unfinished_label_keys(self, obj: Obj) -> Collection[str | None]:
+        if not isinstance(obj, Workload) or obj.finished or obj.being_deleted:
+            return ()
+        # A Job that is queued or between retries may show its group only on the pods that it has yet to start.
+        template_id = self._id_from(obj.namespace, obj.template_labels) if isinstance(obj, Job) else None
+        return {self.label_id(obj), template_id} - {None}
 
     def _unseen(self, members: list[Obj], templates: list[tuple[Kind, str, str]]) -> Iterator[Obj]:
         for kind, api_version, template in templates:
@@ -104,7 +109,18 @@ class Grouping:
             pods = sorted((pod for pod in dependents if isinstance(pod, Pod) and self._is_selected(pod)), key=sort_key)
             if pods or self._is_selected(obj):
                 return next(filter(None, map(self.label_id, (obj, *pods))), f"{obj.namespace}/job:{obj.name}")
+            if obj.suspended_for and self._options.selects(obj.template_labels or {}):
+                # An earlier delete took the pods that tied it to its group.
+                return self._id_from(obj.namespace, obj.template_labels) or f"{obj.namespace}/job:{obj.name}"
         if not self._is_selected(obj):
             return None
-        by_labels = None if has_long_running_controller(obj) else self.label_id(obj)
+        by_labels = None if has_long_running_controller(obj) or self._is_left_unreported(obj) else self.label_id(obj)
         return by_labels or (f"{obj.namespace}/pod:{obj.name}" if isinstance(obj, Pod) else None)
+
+    def _is_left_unreported(self, obj: Obj) -> bool:
+        """A pod whose owner has ended without reporting it. That will not change, so it must not hold up the others."""
+        if not (self._options.await_owners and self._options.finished_when and isinstance(obj, Pod) and obj.finished):
+            return False
+        owners = (self._store.by_uid.get(owner.uid) for owner in obj.owners)
+        has_ended = any(isinstance(owner, CustomJob) and owner.finished for owner in owners)
+        return has_ended and not obj.satisfies("finished_when")

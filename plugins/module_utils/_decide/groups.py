@@ -79,6 +79,17 @@ class Group:
         return has_long_running_controller(self.members[0])
 
     @property
+    def waiting(self) -> str | None:
+        """Work that is live though no pod shows it, as a sentence."""
+        if gated := next((pod for pod in self.pods if pod.gated), None):
+            return f"{gated} is queued behind scheduling gates"
+        if paused := self.suspended_by_others:
+            return f"{paused} is suspended, so its pods are not meant to start"
+        busy = {owner.uid for pod in self.pods if not pod.finished for owner in pod.owners}
+        idle = (job for job in self.jobs if not (job.finished or job.suspended_for or job.uid in busy))
+        return next((f"{job} has not finished, and may start another pod" for job in idle), None)
+
+    @property
     def suspended_by_us(self) -> Job | None:
         """A Job that a delete has suspended, if the group has no other work left than such Jobs and their pods."""
         jobs = {job.uid: job for job in self.jobs if job.suspended_for and not job.finished}

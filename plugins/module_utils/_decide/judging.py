@@ -5,12 +5,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from .._errors import OrphansError, shown
-from .._objects.types import DeviceClaim, Obj, Pod, Service, Workload
+from .._objects.types import DeviceClaim, Obj, Service, Workload
+from .drivers import keep_for_driver
 from .gate import GateContext, gate
 from .groups import Group
 from .liveness import sign_of_life
-from .rules.finished import unreported
+from .rules.finished import still_needed
 from .rules.over_quota import beyond_quota
 from .rules.registry import RULES
 from .rules.stale_claim import staleness
@@ -23,6 +23,8 @@ def judge(groups: Sequence[Group], context: RuleContext) -> list[Verdict]:
     verdicts = {group.id: _apply_rules(group, context) for group in groups if not group.user_claim}
     for group, detail in _over_quota(list(verdicts.values()), context):
         verdicts[group.id] = _orphaned(group, Reason("over_quota", detail))
+    for verdict in verdicts.values():
+        keep_for_driver(verdict, context.options)
     leaving = leaving_with(verdicts.values(), context)
     spare(verdicts.values(), context, leaving)
     for group in groups:
@@ -67,7 +69,9 @@ def _first_finding(group: Group, context: RuleContext) -> tuple[bool, Reason | N
     for name, rule in RULES.items():
         applies = name not in context.options.skip_rules and (rule.takes_long_running or not long_running)
         if applies and rule.find and (finding := rule.find(group, context)):
-            if finding.selects:
+            if wish := rule.overruled(group, context):
+                explanation = explanation or wish
+            elif finding.selects:
                 return True, Reason(name, finding.detail)
             explanation = explanation or Reason(name, finding.detail)
     return False, explanation
@@ -101,7 +105,8 @@ def _over_quota(verdicts: list[Verdict], context: RuleContext) -> Iterable[tuple
     trials = [
         _orphaned(verdict.group, verdict.why)
         for verdict in verdicts
-        if verdict.state == "retained" and verdict.group.has_finished and not unreported(verdict.group, context)
+        if verdict.state == "retained" and verdict.group.has_finished
+        if verdict.why.reason != "owner_retention" and not still_needed(verdict.group, context)
     ]
     spare(trials, context, leaving_with([*verdicts, *trials], context))
     unprotected = [trial.group for trial in trials if trial.state == "orphaned"]
@@ -124,20 +129,3 @@ def _judge_claim(group: Group, claim: DeviceClaim, context: RuleContext, leaving
     if not verdict.releasing:
         verdict.exceptions[claim] = Reason("user_claim", f"{users_own.detail}; release_claims would free its devices")
     return verdict
-
-
-def check_active_ids(verdicts: Sequence[Verdict], context: RuleContext) -> None:
-    """Refuse ids that look like a broken query or another id format, before they cost running pods."""
-    ids = context.options.active_ids
-    if ids is None or context.options.allow_no_active:
-        return
-    if any(not ids.isdisjoint(verdict.group.job_ids) for verdict in verdicts):
-        return
-    for verdict in verdicts:
-        doomed = verdict.going if verdict.why.reason == "inactive" else ()
-        if any(isinstance(obj, Pod) and not obj.finished for obj in doomed):
-            example = f"they look like {shown(min(ids))}" if ids else "there are none"
-            raise OrphansError(
-                f"active_ids: no group is among the active ids, so running pods would go: {example}, "
-                f"and a group's id is {shown(verdict.group.job_ids[0])}. If that is right, set allow_no_active."
-            )

@@ -3,8 +3,9 @@
 
 from __future__ import annotations
 
-from .._objects.kinds import POD
-from .._objects.types import Ref
+from collections.abc import Collection
+
+from .._objects.types import Obj, Pod
 from .groups import Group
 from .verdicts import Reason, RuleContext
 
@@ -16,9 +17,15 @@ def sign_of_life(group: Group, context: RuleContext) -> Reason | None:
     if group.outsider:
         return Reason("shared_labels", f"{group.outsider} has the group's labels and has not finished")
     for name in anchor_names(group, context):
-        if Ref(POD, group.namespace, name) in context.store.by_ref:
-            return Reason("anchor", f"Its anchor, Pod {name}, exists")
+        # Nothing says which namespace the anchor is in.
+        for anchor in context.store.lookup(_pod_name, name):
+            place = "" if anchor.namespace == group.namespace else f" in {anchor.namespace}"
+            return Reason("anchor", f"Its anchor, {anchor}, exists{place}")
     return None
+
+
+def _pod_name(obj: Obj) -> Collection[str]:
+    return (obj.name,) if isinstance(obj, Pod) else ()
 
 
 def anchor_names(group: Group, context: RuleContext) -> list[str]:

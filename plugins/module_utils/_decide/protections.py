@@ -6,10 +6,11 @@ from __future__ import annotations
 import typing as t
 from collections.abc import Callable, Collection, Container, Iterable
 
-from .._objects.kinds import BUILT_IN, JOB, POD, Kind
-from .._objects.markers import DISRUPTION_MARKERS, KEEP_MARKERS, keep_mark, managed_as
-from .._objects.references import REFERRER_KINDS
-from .._objects.types import Obj, Owner, Pod, Workload
+from .._objects.kinds import BUILT_IN, JOB, POD
+from .._objects.managers import managed_as
+from .._objects.markers import DISRUPTION_MARKERS, KEEP_MARKERS, keep_mark
+from .._objects.types import Application, CustomJob, Obj, Owner, Pod, Ref, Workload
+from .evidence import is_candidate, missing_for, reaches_other_namespaces, speaks_for
 from .groups import is_user_claim
 from .verdicts import Reason, RuleContext
 
@@ -28,7 +29,8 @@ def marked(obj: Obj, context: ProtectionContext) -> str | None:
     checks = [(obj, KEEP_MARKERS)]
     if namespace := context.rules.store.namespace(obj.namespace):
         checks.append((namespace, KEEP_MARKERS))
-    if isinstance(obj, Pod) and not obj.finished and obj.phase != "Pending":
+    is_running = isinstance(obj, Pod) and not obj.finished and obj.phase != "Pending"
+    if is_running and "eviction_marker" not in context.rules.options.skip_protections:
         checks.append((obj, DISRUPTION_MARKERS))
     for holder, table in checks:
         if mark := keep_mark(holder, table):
@@ -47,56 +49,82 @@ def user_claim(obj: Obj, _context: ProtectionContext) -> str | None:
 
 
 def in_use(obj: Obj, context: ProtectionContext) -> str | None:
-    user = None if isinstance(obj, Workload) else context.user_of(obj)
-    return str(user) if user else None
+    store, options = context.rules.store, context.rules.options
+    users: Iterable[Obj] = ()
+    if isinstance(obj, Workload):
+        users = store.referrers(obj) if options.references else ()
+    elif user := context.user_of(obj):
+        return str(user)
+    elif obj.kind in options.kinds and (key := options.group_key(obj.labels)):
+        # What is idle or scaled to zero may start a pod of this group at any time.
+        templates = store.lookup(_template_labels, (obj.namespace, options.group_by[0], key.partition("/")[0]))
+        users = (template for template in templates if options.group_key(template.pod_labels or {}) == key)
+    return next((str(user) for user in users if user.uid not in context.group_uids), None)
+
+
+def _template_labels(obj: Obj) -> Collection[tuple[str, str, str]]:
+    if isinstance(obj, Workload) or obj.being_deleted or not obj.pod_labels:
+        return ()
+    return [(obj.namespace, *label) for label in obj.pod_labels.items()]
 
 
 def owned(obj: Obj, context: ProtectionContext) -> str | None:
-    store = context.rules.store
+    store, options = context.rules.store, context.rules.options
     # What is in no group or in another is met only as a member's dependent, and its other owners keep it by themselves.
     for owner in obj.owners if obj.uid in context.group_uids else ():
-        if owner.uid in context.group_uids:
+        if owner.uid in context.group_uids or _is_among(owner, options.overrule_owners):
             continue
-        if owner.kind in (POD, JOB) and owner.uid not in store.by_uid:
+        known = store.by_uid.get(owner.uid)
+        if owner.kind in (POD, JOB) and not known:
             continue  # It is gone, or else Jobs are unlisted and `unverified` has spoken.
-        if not (isinstance(obj, Workload) and obj.finished and _is_ignored(owner, context.rules)):
+        if not (isinstance(obj, Workload) and obj.finished and _is_among(owner, options.ignore_owners)):
             return f"{obj} is owned by {owner.kind.name} {owner.name}"
+        if owner.kind in options.await_owners and isinstance(known, CustomJob) and not known.finished:
+            return f"{obj} is owned by {known}, which has not finished"
     return None
 
 
-def _is_ignored(owner: Owner, context: RuleContext) -> bool:
+def _is_among(owner: Owner, kinds: Collection[str]) -> bool:
+    if not kinds:
+        return False
     spellings = {str(owner.kind).lower()}
     # A bare name stands for any group's kind of that name, unless Kubernetes itself has one.
     if all(kind.name != owner.kind.name for kind in BUILT_IN):
         spellings.add(owner.kind.name.lower())
-    return any(kind.lower() in spellings for kind in context.options.ignore_owners)
+    return any(kind.lower() in spellings for kind in kinds)
 
 
-def managed(obj: Obj, _context: ProtectionContext) -> str | None:
-    if isinstance(obj, Pod) and obj.owners:
-        return None  # Its labels are copied from a template: the tool deployed its controller, not the pod.
+def managed(obj: Obj, context: ProtectionContext) -> str | None:
+    if "managed" in context.rules.options.skip_protections:
+        return None
+    for application in context.rules.store.lookup(_deployed, obj.ref):
+        return f"{obj} is deployed by Argo CD's {application}"
     manager = managed_as(obj)
     return f"{obj} is {manager}" if manager else None
 
 
+def _deployed(obj: Obj) -> Collection[Ref]:
+    return obj.deployed if isinstance(obj, Application) else ()
+
+
 def unverified(obj: Obj, context: ProtectionContext) -> str | None:
-    store, warnings = context.rules.store, context.rules.warnings
+    store, options, warnings = context.rules.store, context.rules.options, context.rules.warnings
     if obj.unreadable:
         warnings.add(f"{obj} in {obj.namespace} cannot be read ({obj.unreadable}), so it is kept.")
         return f"{obj} cannot be read"
-    for odd in store.lookup(_unreadable_in, obj.namespace):
-        if odd.kind in _possible_users(obj.kind, context.rules):
-            warnings.add(f"{odd} in {obj.namespace} cannot be read ({odd.unreadable}), so what it may use is kept.")
+    for odd in store.lookup(_unreadable, None):
+        is_within_reach = odd.namespace == obj.namespace or reaches_other_namespaces(odd.kind, options)
+        if is_within_reach and speaks_for(odd.kind, obj, options):
+            place = f" in {odd.namespace}" if odd.namespace else ""
+            warnings.add(f"{odd}{place} cannot be read ({odd.unreadable}), so what it may use is kept.")
             return f"{odd} cannot be read, and may use it"
-    if not store.unlisted:
-        return None
+    if obj.kind in store.unconsulted_for and is_candidate(obj, options):
+        return f"{obj} is new, and what may use it has not been listed"
     if store.is_unlisted(JOB, obj.namespace) and any(owner.kind == JOB for owner in obj.owners):
         warnings.add(f"What Jobs own in {obj.namespace} is kept as unverified. Grant list on jobs.batch.")
         return f"{obj} is owned by a Job, and Jobs may not be listed"
-    unchecked = [kind for kind in _possible_users(obj.kind, context.rules) if store.is_unlisted(kind, obj.namespace)]
-    if not unchecked:
+    if not (names := ", ".join(map(str, missing_for(obj, store, options)))):
         return None
-    names = ", ".join(map(str, unchecked))
     warnings.add(
         f"{obj.kind.name} objects in {obj.namespace} are kept as unverified, because these could not be listed: "
         f"{names}. Grant list on them, or leave them out of usage_checks and references."
@@ -104,13 +132,8 @@ def unverified(obj: Obj, context: ProtectionContext) -> str | None:
     return f"Could not list {names}"
 
 
-def _unreadable_in(obj: Obj) -> Collection[str]:
-    return (obj.namespace,) if obj.unreadable else ()
-
-
-def _possible_users(target: Kind, context: RuleContext) -> list[Kind]:
-    built_in = [kind for kind in context.options.usage_checks if target in REFERRER_KINDS[kind].targets]
-    return built_in + [custom.kind for custom in context.options.references if custom.target_kind == target]
+def _unreadable(obj: Obj) -> Collection[None]:
+    return (None,) if obj.unreadable else ()
 
 
 # The first that applies gives the reason.

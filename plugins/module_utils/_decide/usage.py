@@ -31,15 +31,20 @@ class Usage:
         referrers = (user for user in self._store.referrers(obj) if user is not obj and not ignoring(user))
         if (user := self._first(referrers, obj)) or not isinstance(obj, Service) or not obj.selector:
             return user
+        if obj.serves_only_its_owner:
+            return None
         selector = (obj.namespace, frozenset(obj.selector.items()))
         user = self._by_selector.get(selector)
         outdated = user and (self._store.by_uid.get(user.uid) is not user or self._yields(user))
         if outdated or selector not in self._by_selector:
-            user = self._by_selector[selector] = self._first(self._store.selected_by(obj), selector)
+            user = self._by_selector[selector] = self._first(
+                self._store.selected(obj.namespace, obj.selector), selector
+            )
         if not user:
             self._asked[selector].append(obj)
         elif ignoring(user):
-            return self._first((user for user in self._store.selected_by(obj) if not ignoring(user)), obj)
+            selected = self._store.selected(obj.namespace, obj.selector)
+            return self._first((user for user in selected if not ignoring(user)), obj)
         return user
 
     def is_at_work(self, workload: Workload) -> bool:

@@ -10,6 +10,7 @@ from functools import partial
 from .._cluster.cluster import Cluster
 from .._cluster.event_loop import EventLoop
 from .._cluster.loader import SnapshotLoader
+from .._decide.evidence import unseen
 from .._decide.verdicts import Reason, RuleContext
 from .._errors import OrphansError
 from .._objects.times import NEVER
@@ -87,6 +88,8 @@ class Deletion:
         files.callback(backend.close)
         context = RuleContext(backend.store, scan_options)
         files.callback(lambda: ledger.warnings.update(context.some_warnings()))
+        if gaps := unseen(backend.store, scan_options, self._plan.unlisted):
+            ledger.warnings.add(gaps)
         ledger.bind(backend.store, self._plan.scanned_at)
         for group in ledger.groups:
             # The plan was accepted for the first so many groups, and `limit` may now reach beyond them.

@@ -12,11 +12,13 @@ from .._decide.grouping import Grouping
 from .._decide.groups import Group, has_long_running_controller
 from .._decide.liveness import sign_of_life
 from .._decide.rules.registry import RULES
+from .._decide.rules.rule import Rule
 from .._decide.usage import Usage
 from .._decide.verdicts import Reason, RuleContext
 from .._objects.kinds import POD
 from .._objects.types import Job, Obj, Pod, Workload
 from .._options.delete import DeleteOptions
+from .._plan.reader import PlannedGroup
 from .entries import OPEN, Entry, GroupDeletion, State
 from .ledger import Ledger, namesake
 
@@ -85,6 +87,7 @@ class Recheck:
             place(old) == place(new)
             and rule
             and rule.still_selects(alone, self._context)
+            and not rule.overruled(alone, self._context)
             and not sign_of_life(alone, self._context)
             and not GateContext.of(alone, self._context, Usage(self._store)).veto
         )
@@ -179,16 +182,21 @@ class Recheck:
             group = self._grouping.group(group.id, [*rest, *deletion.originals.values()])
         if not self._still_selected(deletion, group):
             return Reason("recovered", f"The group is no longer {deletion.planned.reason}")
-        return None
+        rule = _rule_of(deletion.planned)
+        return rule.overruled(group, self._context) if rule and not self._frees_companions(deletion, group) else None
+
+    def _frees_companions(self, deletion: GroupDeletion, group: Group) -> bool:
+        """Only delete_on_finish takes companions from a workload that stays."""
+        staying = {entry.planned.uid for entry in deletion.entries if entry.state is State.UNTOUCHED}
+        return any(workload.uid in staying for workload in group.workloads)
 
     def _still_selected(self, deletion: GroupDeletion, group: Group) -> bool:
         planned = deletion.planned
         workloads = {entry.planned.uid: entry for entry in deletion.entries if entry.is_workload}
-        if any(workloads[workload.uid].state is State.UNTOUCHED for workload in group.workloads):
-            # Only delete_on_finish takes companions from a workload that stays.
+        if self._frees_companions(deletion, group):
             kinds = {obj.ref.kind for obj in planned.objects if obj.action == "delete"}
             return group.has_finished and kinds <= set(self._context.options.delete_on_finish)
-        if not (rule := RULES.get("podless" if planned.state == "terminating" else planned.reason)):
+        if not (rule := _rule_of(planned)):
             return False
         if not (group.workloads or group.companions):
             return True
@@ -196,6 +204,10 @@ class Recheck:
         if rule.finishes_half_done and is_half_done:
             return True
         return rule.still_selects(group, self._context)
+
+
+def _rule_of(planned: PlannedGroup) -> Rule | None:
+    return RULES.get("podless" if planned.state == "terminating" else planned.reason)
 
 
 def _is_half_done(workloads: Collection[Entry], group: Group, scanned_at: float) -> bool:

@@ -18,6 +18,7 @@ class Buildkite(JobSource):
     own_options = ("stack_key",)
     default_url = "https://agent.buildkite.com/v3"
     token_scheme = "Token"
+    id_label = "buildkite.com/job-uuid"
 
     def __init__(self, options: Json) -> None:
         super().__init__(options)

@@ -6,24 +6,33 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .._decide.groups import Group
-from .._errors import OrphansError
+from .._errors import OrphansError, shown
 from .._objects.types import Json
 from .._options import values as v
+from .paging import sign_of_more
 from .source import Answer, JobSource
+
+_QUERIES = ("active_query", "cancelled_query")
 
 
 class HttpJson(JobSource):
-    own_options = ("active_query", "cancelled_query")
+    own_options = (*_QUERIES, "single_page")
     needs_token = False
 
     def __init__(self, options: Json) -> None:
         super().__init__(options)
-        self._queries = {name: self.option(name, v.expression) for name in self.own_options if name in options}
+        self._queries = {name: self.option(name, v.expression) for name in _QUERIES if name in options}
         if not self._queries:
             raise OrphansError("job_source: type http needs active_query or cancelled_query.")
 
     def ask(self, groups: Sequence[Group]) -> Answer:
         document = self.fetch()
+        # Pages are not followed, since a job that ends between two of them can shift a live one out of both.
+        if "active_query" in self._queries and not self._options.get("single_page") and (key := sign_of_more(document)):
+            raise self.failure(
+                f"answered with one page of several, by its {shown(key)}. Ask for all jobs at once or, "
+                "if that key means something else, set single_page"
+            )
         ids = {}
         for name, query in self._queries.items():
             try:

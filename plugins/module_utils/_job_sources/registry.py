@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from .._errors import OrphansError
 from .._objects.types import Json
-from .._options.declaration import DURATION, PATH, SECRET_TEXT, TEXT
+from .._options.declaration import DURATION, FLAG, PATH, SECRET_TEXT, TEXT
 from .buildkite import Buildkite
 from .dstack import Dstack
 from .http_json import HttpJson
@@ -25,6 +25,7 @@ JOB_SOURCE_OPTION: Json = {
         "stack_key": {**TEXT, "no_log": False},
         "active_query": TEXT,
         "cancelled_query": TEXT,
+        "single_page": FLAG,
     },
 }
 

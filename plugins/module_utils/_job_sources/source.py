@@ -7,11 +7,12 @@ import abc
 import http.client
 import json
 import os
+import re
 import ssl
 import time
 import typing as t
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
 
@@ -23,14 +24,22 @@ from .._options import values as v
 _ATTEMPTS = 5
 _LONGEST_RETRY_AFTER = 60
 _MAX_REPLY_BYTES = 256 * 2**20
+_NEXT_PAGE_HEADERS = ("X-Next-Page", "X-Next-Cursor", "X-Continuation-Token", "X-MS-ContinuationToken")
 
 
 @dataclass(frozen=True)
 class Answer:
     active_ids: frozenset[str] | None = None
     cancelled_ids: frozenset[str] | None = None
-    # Whether even an empty or unmatched list of active ids can be believed. None if the source cannot tell.
-    authoritative: bool | None = None
+    # Ids from the cluster that count as active, though the job system did not name them.
+    starting: frozenset[str] = frozenset()
+    unconfirmed: Mapping[str, str] = field(default_factory=dict)  # to why it could not tell
+
+
+class RefusedError(OrphansError):
+    def __init__(self, message: str, status: int, body: bytes) -> None:
+        super().__init__(message)
+        self.status, self.body = status, body  # The body may quote the token, and is never shown.
 
 
 class JobSource(abc.ABC):
@@ -40,11 +49,15 @@ class JobSource(abc.ABC):
     default_url: t.ClassVar[str | None] = None
     token_scheme: t.ClassVar[str] = "Bearer"
     needs_token: t.ClassVar[bool] = True
+    id_label: t.ClassVar[str | None] = None  # the label that holds the ids which it gives
+    # Of the ids of a source that proves that it sees the project, and confirms each job that it does not list.
+    confirmed_format: t.ClassVar[re.Pattern[str] | None] = None
     selectors: tuple[str, ...] = ()  # narrow the scan to what this source knows about
 
     def __init__(self, options: Json) -> None:
         self._options = options
         self._url = self.option("url", _url, self.default_url)
+        self.host = urlsplit(self._url).netloc
         self._timeout = self.option("timeout", v.timeout, "30s")
         self._ca_cert = self.option("ca_cert", _readable_file) if "ca_cert" in options else None
         self._headers = {"Accept": "application/json", "Content-Type": "application/json"}
@@ -61,29 +74,30 @@ class JobSource(abc.ABC):
             return read(value)
 
     def failure(self, cause: str) -> OrphansError:
-        return OrphansError(f"job_source: {urlsplit(self._url).netloc} {cause}.")
+        return OrphansError(f"job_source: {self.host} {cause}.")
 
-    def fetch(self, path: str = "", body: Json | None = None) -> t.Any:
+    def fetch(self, path: str = "", body: Json | None = None, attempts: int = _ATTEMPTS) -> t.Any:
         url = self._url.rstrip("/") + path if path else self._url
-        for attempt in range(1, _ATTEMPTS + 1):
+        for attempt in range(1, attempts + 1):
             delay = 0.1 * 2**attempt
             try:
                 return self._parse(self._download(url, body))
             except HTTPError as error:
                 redirect = "; redirects are not followed, so give the final url" if 300 <= error.code < 400 else ""
-                cause = f"answered {error.code}{redirect}"
+                message = str(self.failure(f"answered {error.code}{redirect}"))
+                failure: OrphansError = RefusedError(message, error.code, _start_of(error))
                 if error.code != 429 and error.code < 500:
                     break
                 retry_after = error.headers.get("Retry-After", "")
                 delay = min(int(retry_after), _LONGEST_RETRY_AFTER) if retry_after.isdecimal() else delay
             except (OSError, http.client.HTTPException) as error:
                 reason = getattr(error, "reason", error)
-                cause = f"gave no whole answer: {getattr(reason, 'strerror', None) or reason}"
+                failure = self.failure(f"gave no whole answer: {getattr(reason, 'strerror', None) or reason}")
                 if isinstance(reason, ssl.SSLCertVerificationError):
                     break
-            if attempt < _ATTEMPTS:
+            if attempt < attempts:
                 time.sleep(delay)
-        raise self.failure(cause)
+        raise failure
 
     def _download(self, url: str, body: Json | None) -> bytes:
         from ansible.module_utils.urls import open_url  # noqa: PLC0415 - slow to import, and most scans have no source
@@ -99,7 +113,7 @@ class JobSource(abc.ABC):
         ) as reply:
             if reply.status != 200:
                 raise self.failure(f"answered {reply.status}")
-            if "next" in reply.headers.get("Link", ""):
+            if "next" in reply.headers.get("Link", "") or any(map(reply.headers.get, _NEXT_PAGE_HEADERS)):
                 raise self.failure("answered with one page of several")
             data: bytes = reply.read(_MAX_REPLY_BYTES)
             if len(data) == _MAX_REPLY_BYTES:
@@ -111,6 +125,13 @@ class JobSource(abc.ABC):
             return json.loads(data)
         except ValueError:
             raise self.failure("sent a reply that is cut off or not JSON") from None
+
+
+def _start_of(refusal: HTTPError) -> bytes:
+    try:
+        return refusal.read(4096)
+    except (OSError, http.client.HTTPException):
+        return b""
 
 
 def _url(value: object) -> str:

@@ -52,6 +52,7 @@ SERVICE = Kind("Service")
 SECRET = Kind("Secret")
 CONFIG_MAP = Kind("ConfigMap")
 VOLUME_CLAIM = Kind("PersistentVolumeClaim")
+VOLUME = Kind("PersistentVolume")
 SERVICE_ACCOUNT = Kind("ServiceAccount")
 NAMESPACE = Kind("Namespace")
 POD_TEMPLATE = Kind("PodTemplate")
@@ -64,6 +65,7 @@ STATEFUL_SET = Kind("StatefulSet", "apps")
 INGRESS = Kind("Ingress", "networking.k8s.io")
 DEVICE_CLAIM = Kind("ResourceClaim", "resource.k8s.io")
 DEVICE_CLAIM_TEMPLATE = Kind("ResourceClaimTemplate", "resource.k8s.io")
+APPLICATION = Kind("Application", "argoproj.io")
 
 BUILT_IN = {
     resource.kind: resource
@@ -74,6 +76,7 @@ BUILT_IN = {
         Resource(SECRET, "v1", "secrets"),
         Resource(CONFIG_MAP, "v1", "configmaps", ("cm",)),
         Resource(VOLUME_CLAIM, "v1", "persistentvolumeclaims", ("pvc",)),
+        Resource(VOLUME, "v1", "persistentvolumes", ("pv",), namespaced=False),
         Resource(SERVICE_ACCOUNT, "v1", "serviceaccounts", ("sa",)),
         Resource(NAMESPACE, "v1", "namespaces", ("ns",), namespaced=False),
         Resource(POD_TEMPLATE, "v1", "podtemplates"),

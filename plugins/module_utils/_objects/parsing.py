@@ -4,19 +4,24 @@
 from __future__ import annotations
 
 import typing as t
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
 
 from .._errors import OrphansError, reading
 from .capacity import pod_requests
 from .expressions import Expression
-from .kinds import DEVICE_CLAIM, JOB, POD, SECRET, SERVICE, Kind, Resource
+from .job_kinds import JOB_KINDS, JobKind
+from .kinds import APPLICATION, DEVICE_CLAIM, JOB, POD, SECRET, SERVICE, Kind, Resource
+from .lifetimes import LIFETIME_KEYS
+from .managers import MANAGER_KEYS
 from .markers import MARKER_KEYS, SUSPENSION_MARKER, suspension_mark
 from .references import CustomReference, ReferrerKind, reference_at
 from .times import parse_time
-from .types import DeviceClaim, Job, Json, Obj, Owner, Pod, Ref, Reservation, Service
+from .types import Application, CustomJob, DeviceClaim, Job, Json, Obj, Owner, Pod, Ref, Reservation, Service
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _GENERATED_CLAIM_MARKERS = ("resource.kubernetes.io/pod-claim-name", "resource.kubernetes.io/extended-resource-claim")
+_KEPT_ANNOTATIONS = MARKER_KEYS | LIFETIME_KEYS | MANAGER_KEYS | {*_GENERATED_CLAIM_MARKERS}
 _CONTAINER_ERRORS = frozenset(
     {
         "ErrImagePull",
@@ -43,6 +48,8 @@ class Parser:
         resource: Resource,
         *,
         annotations: Iterable[str | None] = (),
+        heartbeat: str | None = None,
+        reused_labels: Collection[str] = (),
         referrer: ReferrerKind | None = None,
         references: Sequence[CustomReference] = (),
         expressions: Mapping[str, Expression] = _NOTHING,
@@ -50,11 +57,18 @@ class Parser:
         """`annotations` are kept besides the markers. `expressions` are by option, and only their answers are kept."""
         self._kind = kind = resource.kind
         self._api_version = resource.api_version
-        self._annotation_keys = MARKER_KEYS | {*annotations, *_GENERATED_CLAIM_MARKERS} - {_LAST_APPLIED}
+        self._annotation_keys = _KEPT_ANNOTATIONS | {*annotations, heartbeat} - {_LAST_APPLIED}
         self._referrer = referrer
         self._custom_references = references
         self._expressions = expressions
-        self._build = _BUILDERS.get(kind, _plain)
+        builders: dict[Kind, Callable[[Json, Json], Obj]] = {
+            POD: partial(_pod, heartbeat),
+            JOB: _job,
+            SERVICE: partial(_service, frozenset(reused_labels)),
+            DEVICE_CLAIM: _device_claim,
+            APPLICATION: _application,
+        }
+        self._build = _custom_job_builder(JOB_KINDS[kind]) if kind in JOB_KINDS else builders.get(kind, _plain)
 
     @property
     def metadata_only(self) -> bool:
@@ -93,7 +107,8 @@ class Parser:
     def _read_body(self, document: Json, fields: Json) -> Obj:
         if self._referrer:
             fields["uses"] = tuple(set(self._referrer.references(document, fields["namespace"])))
-            fields["pod_labels"] = self._referrer.template_labels(document)
+            fields["pod_labels"] = self._referrer.pod_labels(document)
+            fields["runs_on"] = self._referrer.runs_on(document)
         if self._expressions or self._custom_references:
             self._evaluate(self._as_users_see_it(document), fields)
         return self._build(document, fields)
@@ -152,7 +167,7 @@ def _plain(_document: Json, fields: Json) -> Obj:
     return Obj(**fields)
 
 
-def _pod(document: Json, fields: Json) -> Pod:
+def _pod(heartbeat: str | None, document: Json, fields: Json) -> Pod:
     spec, status = document["spec"], document.get("status") or _NOTHING
     times = [condition.get("lastTransitionTime") for condition in status.get("conditions") or ()]
     times.append(status.get("startTime"))
@@ -169,11 +184,26 @@ def _pod(document: Json, fields: Json) -> Pod:
         last_change=_latest(times) or fields["created"],
         started=_latest([status.get("startTime")]),
         node=spec.get("nodeName"),
+        gated=bool(spec.get("schedulingGates")),
+        restarts_always=spec.get("restartPolicy") == "Always",
         container_error=container_error,
     )
     if not pod.finished:
         pod.requests = pod_requests(spec)
+    if heartbeat and heartbeat in pod.annotations:
+        pod.rewritten = _may_have_been_rewritten(heartbeat, document["metadata"])
     return pod
+
+
+def _may_have_been_rewritten(annotation: str, metadata: Json) -> bool:
+    """The server notes when each writer last wrote, by its own clock."""
+    times = [
+        entry.get("time")
+        for entry in metadata.get("managedFields") or ()
+        if f"f:{annotation}" in entry.get("fieldsV1", _NOTHING).get("f:metadata", _NOTHING).get("f:annotations", ())
+    ]
+    written = _latest(times)
+    return written is None or written > parse_time(metadata["creationTimestamp"])
 
 
 def _job(document: Json, fields: Json) -> Job:
@@ -184,7 +214,7 @@ def _job(document: Json, fields: Json) -> Job:
     spec, generation = document["spec"], document["metadata"].get("generation", 0)
     mark = fields["annotations"].get(SUSPENSION_MARKER, "")
     rule = mark.partition("/")[0]
-    template_labels = (spec["template"].get("metadata") or _NOTHING).get("labels") or ()
+    template_labels = (spec["template"].get("metadata") or _NOTHING).get("labels") or _NOTHING
     return Job(
         **fields,
         phase="Failed" if "Failed" in met else "Succeeded" if "Complete" in met else "Unfinished",
@@ -195,17 +225,22 @@ def _job(document: Json, fields: Json) -> Job:
         suspended_for=rule
         if spec.get("suspend") and mark == suspension_mark(rule, fields["uid"], generation)
         else None,
+        template_labels=template_labels,
         active_pods=status.get("active", 0),
+        ttl=spec.get("ttlSecondsAfterFinished"),
         queued=not _KUEUE_LABELS.isdisjoint((*fields["labels"], *template_labels)),
     )
 
 
-def _service(document: Json, fields: Json) -> Service:
+def _service(reused_labels: frozenset[str], document: Json, fields: Json) -> Service:
     spec = document["spec"]
+    selector = spec.get("selector") or _NOTHING
+    is_of_one_pod = [owner.kind for owner in fields.get("owners", ())] == [POD]
     node_ports = {port.get("nodePort") for port in spec.get("ports") or ()} | {spec.get("healthCheckNodePort")}
     return Service(
         **fields,
-        selector=spec.get("selector") or _NOTHING,
+        selector=selector,
+        serves_only_its_owner=is_of_one_pod and not reused_labels.isdisjoint(selector),
         node_ports=len(node_ports - {None}),
         load_balancer=spec.get("type") == "LoadBalancer",
     )
@@ -229,9 +264,14 @@ def _device_claim(document: Json, fields: Json) -> DeviceClaim:
     )
 
 
-_BUILDERS: dict[Kind, Callable[[Json, Json], Obj]] = {
-    POD: _pod,
-    JOB: _job,
-    SERVICE: _service,
-    DEVICE_CLAIM: _device_claim,
-}
+def _application(document: Json, fields: Json) -> Application:
+    entries = (document.get("status") or _NOTHING).get("resources") or ()
+    deployed = (
+        Ref(Kind(e["kind"], e.get("group", "")), e["namespace"], e["name"]) for e in entries if "namespace" in e
+    )
+    return Application(**fields, deployed=tuple(deployed))
+
+
+def _custom_job_builder(job_kind: JobKind) -> Callable[[Json, Json], Obj]:
+    has_ended = Expression(f"({job_kind.succeeded_when}) || ({job_kind.failed_when})")
+    return lambda document, fields: CustomJob(**fields, finished=has_ended.is_true_of(document))

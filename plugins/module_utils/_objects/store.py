@@ -8,19 +8,23 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 
 from .kinds import DEVICE_CLAIM, NAMESPACE, VOLUME_CLAIM, Kind
 from .references import ordinal_pattern
-from .types import DeviceClaim, Obj, Pod, Ref, Service
+from .types import EVERYWHERE, DeviceClaim, Obj, Pod, Ref
 
-EVERYWHERE = "*"
+ELSEWHERE = "*others"  # in place of a namespace: all but those that were scanned
+FORBIDDEN = "forbidden"
 
 # Gives the keys under which an index files an object.
 IndexKeys = Callable[[Obj], Collection[Hashable]]
 
 
 class UnlistedKind(t.NamedTuple):
-    """A kind that could not be listed in a namespace, or EVERYWHERE."""
+    """A kind that could not be listed in a namespace, EVERYWHERE or ELSEWHERE."""
 
     namespace: str
     kind: Kind
+
+    def as_reported(self) -> tuple[str, str]:
+        return EVERYWHERE if self.namespace == ELSEWHERE else self.namespace, str(self.kind)
 
 
 class Store:
@@ -29,6 +33,8 @@ class Store:
     def __init__(self, now: float, objects: Iterable[Obj], unlisted: Mapping[UnlistedKind, str] | None = None) -> None:
         self.now = now
         self.unlisted = dict(unlisted or {})  # to the reason
+        self.unlisted_kinds = {gap.kind for gap in self.unlisted}  # now, or earlier
+        self.unconsulted_for: Collection[Kind] = ()  # kinds that had no candidate, so that their users were not listed
         self.by_ref = {obj.ref: obj for obj in objects}
         self.by_uid = {obj.uid: obj for obj in self.objects}
         self.on_change: Callable[[Obj], None] | None = None  # gets the new version, or the last of what has gone
@@ -39,7 +45,17 @@ class Store:
         return self.by_ref.values()
 
     def is_unlisted(self, kind: Kind, namespace: str) -> bool:
-        return bool(self.unlisted) and ((namespace, kind) in self.unlisted or (EVERYWHERE, kind) in self.unlisted)
+        return kind in self.unlisted_kinds and self.why_unlisted(kind, namespace) is not None
+
+    def why_unlisted(self, kind: Kind, namespace: str) -> str | None:
+        return self.unlisted.get(UnlistedKind(namespace, kind)) or self.unlisted.get(UnlistedKind(EVERYWHERE, kind))
+
+    def set_unlisted(self, gap: UnlistedKind, reason: str | None) -> None:
+        if reason:
+            self.unlisted[gap] = reason
+            self.unlisted_kinds.add(gap.kind)
+        else:
+            self.unlisted.pop(gap, None)
 
     def namespace(self, name: str) -> Obj | None:
         return self.by_ref.get(Ref(NAMESPACE, "", name))
@@ -108,6 +124,9 @@ class Store:
     def referrers(self, obj: Obj) -> Iterator[Obj]:
         """What names the object and can still need it."""
         yield from self.lookup(_targets, obj.ref)
+        for user in self.lookup(_targets, Ref(obj.kind, EVERYWHERE, obj.name)):
+            if not user.runs_on or user.namespace == obj.namespace or any(self.selected(obj.namespace, user.runs_on)):
+                yield user
         if obj.kind == VOLUME_CLAIM:
             yield from self.lookup(_targets, Ref(obj.kind, obj.namespace, ordinal_pattern(obj.name)))
             # Kubernetes holds a claim back for every pod that got as far as a node, finished or not.
@@ -116,11 +135,11 @@ class Store:
             holders = (self.by_uid.get(reservation.uid) for reservation in obj.reservations)
             yield from (holder for holder in holders if holder and holder.is_user)
 
-    def selected_by(self, service: Service) -> Iterator[Obj]:
-        """The unfinished pods that it serves, and what may start such pods."""
-        wanted = service.selector.items()
+    def selected(self, namespace: str, selector: Mapping[str, str]) -> Iterator[Obj]:
+        """The unfinished pods that have these labels, and what may start such pods."""
+        wanted = selector.items()
         # Starting from the rarest label keeps many Services against many pods linear.
-        rarest = min((self.lookup(_pod_labels, (service.namespace, *label)) for label in wanted), key=len, default=())
+        rarest = min((self.lookup(_pod_labels, (namespace, *label)) for label in wanted), key=len, default=())
         return (user for user in rarest if user.pod_labels and wanted <= user.pod_labels.items())
 
 

@@ -12,6 +12,8 @@ from .kinds import Kind
 
 Json = dict[str, t.Any]
 
+EVERYWHERE = "*"  # in place of a namespace
+
 
 class Owner(t.NamedTuple):
     kind: Kind
@@ -44,6 +46,7 @@ class Obj:
     annotations: Mapping[str, str]
     uses: tuple[Ref, ...] = ()
     pod_labels: Mapping[str, str] | None = None  # of the pods that it is or may start, for Service selectors
+    runs_on: Mapping[str, str] | None = None  # selects the pods in whose namespace its names are looked up
     answers: Mapping[str, bool | str] | None = None  # option to its expression's result, or to why there is none
     unreadable: str | None = None  # why nothing but its metadata is known
 
@@ -98,16 +101,21 @@ class Workload(Obj):
 @dataclass(eq=False, slots=True, kw_only=True)
 class Pod(Workload):
     node: str | None = None
+    gated: bool = False  # A queue has yet to let the scheduler see it.
+    restarts_always: bool = False
+    rewritten: bool = True  # False if the server's records show that its heartbeat was written only at its creation
     container_error: str | None = None
     requests: tuple[tuple[str, float], ...] = ()
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
 class Job(Workload):
+    template_labels: Mapping[str, str] | None = None
     generation: int = 0
     suspended: bool = False
     suspended_for: str | None = None  # the rule for which a delete suspended it, unless someone has changed it since
     active_pods: int = 0
+    ttl: int | None = None
     queued: bool = False  # Kueue decides when it runs, and would resume it
 
 
@@ -116,6 +124,21 @@ class Service(Obj):
     selector: Mapping[str, str]
     node_ports: int = 0
     load_balancer: bool = False
+    serves_only_its_owner: bool = False  # The later jobs that it selects have Services of their own.
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class CustomJob(Obj):
+    """Of one of the JOB_KINDS."""
+
+    finished: bool
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Application(Obj):
+    """Argo CD's."""
+
+    deployed: tuple[Ref, ...]
 
 
 class Reservation(t.NamedTuple):

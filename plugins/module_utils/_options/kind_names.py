@@ -3,28 +3,65 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 
 from .._errors import shown
-from .._objects.kinds import JOB, POD, Kind, Resource, built_in
-from .._objects.references import REFERRER_KINDS, CustomReference
+from .._objects.job_kinds import JOB_KINDS
+from .._objects.kinds import APPLICATION, JOB, POD, Kind, Resource, built_in
+from .._objects.references import CustomReference
+from .._objects.referrers import REFERRER_KINDS
 from . import values as v
 
 # Looks up a kind that is not built in. Returns None if the cluster does not serve it.
 FindResource = Callable[[str], "Resource | None"]
 
 
+def _named_among(spelling: str, kinds: Collection[Kind]) -> list[Kind]:
+    """A bare name stands for each group's kind of that name, unless Kubernetes itself has one."""
+    if resource := built_in(spelling):
+        return [resource.kind] if resource.kind in kinds else []
+    return [kind for kind in kinds if spelling.lower() in (kind.name.lower(), str(kind).lower())]
+
+
 def usage_checks(value: object) -> tuple[Kind, ...]:
     checks = [POD]  # Pods are listed anyway, and nothing is safe without them.
     for spelling in v.list_of(v.text)(value):
-        resource = built_in(spelling)
-        names = {(str(resource.kind) if resource else spelling).lower()}
-        found = [kind for kind in REFERRER_KINDS if names & {kind.name.lower(), str(kind).lower()}]
-        if not found:
-            raise ValueError(f"{shown(spelling)} is not one of {', '.join(map(str, REFERRER_KINDS))}; see `references`")
+        if not (found := _named_among(spelling, REFERRER_KINDS)):
+            raise ValueError(f"{shown(spelling)} is not one of the kinds in docs/references.md; see `references`")
         checks += found
     return tuple(dict.fromkeys(checks))
+
+
+def job_kinds(value: object) -> tuple[Kind, ...]:
+    kinds = []
+    for spelling in v.list_of(v.text)(value):
+        if not (found := _named_among(spelling, JOB_KINDS)):
+            raise ValueError(f"{shown(spelling)} is not one of {', '.join(map(str, JOB_KINDS))}")
+        kinds += found
+    return tuple(dict.fromkeys(kinds))
+
+
+def consulted_kinds(value: object, find: FindResource) -> tuple[Kind, ...]:
+    kinds = []
+    for spelling in v.list_of(v.text)(value):
+        if found := _named_among(spelling, (*REFERRER_KINDS, *JOB_KINDS, APPLICATION)):
+            kinds += found
+        elif resource := built_in(spelling) or find(spelling):
+            kinds.append(resource.kind)
+        else:
+            raise ValueError(f"the cluster serves no kind {shown(spelling)}")
+    return tuple(dict.fromkeys(kinds))
+
+
+def served_owner_kinds(value: object, find: FindResource) -> tuple[str, ...]:
+    """Plurals and short names too. A kind that is not served stays as it is spelled, since owners can outlive it."""
+
+    def read(entry: object) -> str:
+        resource = built_in(spelling := v.text(entry)) or find(spelling)
+        return str(resource.kind) if resource else spelling
+
+    return v.list_of(read)(value)
 
 
 def owner_kind(value: object) -> str:

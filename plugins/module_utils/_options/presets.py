@@ -37,16 +37,22 @@ PRESETS: dict[str, Json] = {
         # Later jobs reuse this label's value, so it selects and never groups.
         "label_selectors": ["job.runner.gitlab.com/pod"],
         "job_id_label": "job.runner.gitlab.com/id",
+        "reused_labels": ["job.runner.gitlab.com/pod", "pod"],
     },
     "spark": {
         "label_selectors": ["spark-app-selector"],
         "group_by": ["spark-app-selector"],
         "kinds": ["Service", "ConfigMap"],
+        # In client mode the driver makes its executors' ConfigMap once, and may then go for hours without a pod.
+        "driver_selectors": ["spark-role=driver"],
+        "driver_kinds": ["ConfigMap"],
     },
     "airflow": {
         "label_selectors": ["dag_id", "task_id", "try_number", "airflow_version"],
         "group_by": ["dag_id", "task_id", "run_id", "try_number", "map_index"],
         "kinds": [],
+        # A deferred or retried task comes back for its pod, and labels it once it has the result.
+        "unread_when": "metadata.labels.kubernetes_pod_operator && !(metadata.labels.already_checked)",
     },
     "jenkins": {
         "label_selectors": ["kubernetes.jenkins.io/controller"],
@@ -64,19 +70,31 @@ PRESETS: dict[str, Json] = {
         "group_by": ["tekton.dev/taskRunUID"],
         "kinds": [],
         "ignore_owners": ["TaskRun.tekton.dev"],
+        # A TaskRun that has not recorded its pod's result would run the task again.
+        "await_owners": ["TaskRun.tekton.dev"],
     },
     "argo": {
-        "label_selectors": ["workflows.argoproj.io/workflow"],
+        # The controller reads the result of collecting artifacts from that pod, and never labels it.
+        "label_selectors": ["workflows.argoproj.io/workflow", "workflows.argoproj.io/component!=artifact-gc"],
         "group_by": ["workflows.argoproj.io/workflow"],
         "kinds": [],
         # The controller sets this once the pod's result is recorded in the Workflow.
         "finished_when": "metadata.labels.\"workflows.argoproj.io/completed\" == 'true'",
         "ignore_owners": ["Workflow.argoproj.io"],
+        "await_owners": ["Workflow.argoproj.io"],
     },
 }
 
-_JOINED = ("label_selectors", "skip_rules", "references")
-_OPERATORS = {"finished_when": "&&", "keep_when": "||"}
+# For systems whose leaked pods never finish: the options that can find them, and the warning if none is set.
+NEEDS = {
+    "dstack": (
+        ("job_source", "active_ids", "orphan_when"),
+        "dstack's pods restart for ever, so a leaked one looks like a live one. Set job_source to tell them apart.",
+    ),
+}
+
+_JOINED = ("label_selectors", "skip_rules", "references", "await_owners", "driver_kinds")
+_OPERATORS = {"finished_when": "&&", "keep_when": "||", "unread_when": "||"}
 
 
 def lay_over(preset: Json, options: Json) -> Json:

@@ -5,14 +5,16 @@ from __future__ import annotations
 
 import typing as t
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from fnmatch import fnmatchcase
+from functools import cached_property
 
 from .._errors import OrphansError, shown
 from .._objects.expressions import Expression
 from .._objects.kinds import POD, SECRET, SERVICE, Kind, Resource
 from .._objects.parsing import Parser
-from .._objects.references import REFERRER_KINDS, CustomReference
+from .._objects.references import CustomReference
+from .._objects.referrers import REFERRER_KINDS
 from .._objects.times import Duration
 from .._objects.types import Json
 from . import kind_names
@@ -24,6 +26,7 @@ from .selectors import Requirement
 
 STATES = ("orphaned", "retained", "active", "protected", "terminating")
 SYSTEM_NAMESPACES = ("kube-system", "kube-public", "kube-node-lease", "openshift-*")
+SKIPPABLE = ("job_ttl", "eviction_marker", "managed")
 
 _IDS: Json = {"type": "list", "elements": "raw"}
 _REFERENCES: Json = {
@@ -61,6 +64,8 @@ class ScanOptions:
     succeeded_ttl: Duration = _duration("1h")
     failed_ttl: Duration = _duration("24h")
     finished_when: Expression | None = preset_option(TEXT, v.expression)
+    unread_when: Expression | None = preset_option(TEXT, v.expression)
+    unread_ttl: Duration = _duration("7d")
     delete_on_finish: tuple[Kind, ...] = preset_option(TEXTS, kind_names.companion_kinds, (), names_kinds=True)
     min_age: Duration = _duration("10m")
     max_finished: int | None = preset_option(COUNT, v.at_least(0))
@@ -85,14 +90,33 @@ class ScanOptions:
     ignore_owners: tuple[str, ...] = preset_option(
         TEXTS, v.list_of(kind_names.owner_kind), ("CronJob", "ReplicaSet", "DaemonSet")
     )
+    await_owners: tuple[Kind, ...] = preset_option(TEXTS, kind_names.job_kinds, ())
+    overrule_owners: tuple[str, ...] = preset_option(TEXTS, kind_names.served_owner_kinds, (), names_kinds=True)
+    skip_protections: tuple[str, ...] = preset_option(
+        {**TEXTS, "choices": list(SKIPPABLE)}, v.list_of(v.one_of(SKIPPABLE)), ()
+    )
+    reused_labels: tuple[str, ...] = preset_option(TEXTS, v.list_of(v.label_key), ())
+    driver_selectors: tuple[Requirement, ...] = preset_option(TEXTS, v.selectors, ())
+    driver_kinds: tuple[Kind, ...] = preset_option(TEXTS, kind_names.companion_kinds, (), names_kinds=True)
+    allow_unlisted: tuple[Kind, ...] = preset_option(TEXTS, kind_names.consulted_kinds, (), names_kinds=True)
+
+    @cached_property
+    def targets_of(self) -> Mapping[Kind, frozenset[Kind]]:
+        """For each kind of user that is consulted, the kinds that it can use."""
+        targets = {kind: REFERRER_KINDS[kind].targets for kind in self.usage_checks}
+        for kind, target, _query in self.references:
+            targets[kind] = targets.get(kind, frozenset()) | {target}
+        return targets
 
     def parser(self, resource: Resource) -> Parser:
         """One that keeps what these options will ask about."""
         kind = resource.kind
-        expressions = ("keep_when", "finished_when", "orphan_when") if kind == POD else ("keep_when",)
+        expressions = ("keep_when", "finished_when", "unread_when", "orphan_when") if kind == POD else ("keep_when",)
         return Parser(
             resource,
-            annotations=(self.job_id_label, self.heartbeat_annotation),
+            annotations=(self.job_id_label,),
+            heartbeat=self.heartbeat_annotation,
+            reused_labels=self.reused_labels,
             referrer=REFERRER_KINDS.get(kind) if kind in self.usage_checks else None,
             references=[reference for reference in self.references if reference.kind == kind],
             expressions={name: getattr(self, name) for name in expressions if getattr(self, name)},
@@ -101,17 +125,23 @@ class ScanOptions:
     def selects(self, labels: Mapping[str, str]) -> bool:
         return all(requirement.met_by(labels) for requirement in self.label_selectors)
 
+    def group_key(self, labels: Mapping[str, str]) -> str | None:
+        """The name of the group that these labels point to."""
+        keys = self.group_by
+        return "/".join([labels.get(key, "") for key in keys]) if keys and labels.get(keys[0]) else None
+
     def covers(self, namespace: str) -> bool:
         named = self.all_namespaces or namespace in self.namespaces
         return named and not any(fnmatchcase(namespace, glob) for glob in self.exclude_namespaces)
 
     def as_json(self) -> Json:
         """What `read_scan_options` turns back into these options."""
-        options = {name: _as_json(value) for name, value in vars(self).items() if value is not None}
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        options = {name: _as_json(value) for name, value in values.items() if value is not None}
         return {name: value for name, value in options.items() if value or name not in _NEVER_EMPTY}
 
 
-_NEVER_EMPTY = ("label_selectors", "namespaces")
+_NEVER_EMPTY = ("label_selectors", "driver_selectors", "namespaces")
 
 
 def _as_json(value: object) -> object:
@@ -138,7 +168,7 @@ def resolve_scan_options(given: Json, context_namespace: str, find: FindResource
         merged.setdefault("exclude_namespaces", SYSTEM_NAMESPACES)
     options = read_scan_options(merged, find)
 
-    for name in given.keys() & {"companion_names", "delete_on_finish"}:
+    for name in given.keys() & {"companion_names", "delete_on_finish", "driver_kinds"}:
         for kind in getattr(options, name):
             if kind not in options.kinds:
                 raise OrphansError(f"{name}: {kind} is not in kinds.")

@@ -53,6 +53,7 @@ class Plan:
     cluster_uid: str | None
     scanned_at: float
     settings: Mapping[str, t.Any]
+    unlisted: frozenset[tuple[str, str]]  # namespace and kind
     groups_scanned: int
     groups: list[PlannedGroup]
 
@@ -68,6 +69,7 @@ def read_plan(document: Document) -> Plan:
             cluster_uid=_uid(document["cluster"]),
             scanned_at=_time(document),
             settings=document["settings"],
+            unlisted=frozenset((gap["namespace"], gap["kind"]) for gap in document.get("unlisted") or ()),
             groups_scanned=document["summary"]["groups"],
             groups=[_group(raw, position) for position, raw in enumerate(document["groups"])],
         )
@@ -79,6 +81,7 @@ def read_plan(document: Document) -> Plan:
 def _check_shape(document: Document) -> None:
     try:
         schema.check(document, schema.PLAN, "", "delete")
+        schema.check(document.get("unlisted") or [], schema.UNLISTED, ".unlisted")
     except schema.ShapeError as error:
         place = error.path[1:].replace("].", "]: ")
         raise ValueError(f"{place} must be of type {error.expected.__name__}, not {shown(error.value)}") from None

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from .._errors import shown
 from .._options.scan import STATES
 
-FORMAT = 1
+FORMAT = 2  # Each has every key of the last, in the same meaning, so one reader serves all.
 WRITES = ("delete", "release")
 ACTIONS = (*WRITES, "cascade", "wait", "keep")
 
@@ -55,11 +55,12 @@ HEADER = {
     "scanned_at": Only("reports", str),  # The delete also takes the datetime that YAML makes of it.
     "summary": _SUMMARY,
 }
+UNLISTED = [{"namespace": str, "kind": str, "reason": str}]
 PLAN = {
     "format": int,
     **HEADER,
     "settings": Only("delete", Mapping),
-    "unlisted": Only("reports", [{"namespace": str, "kind": str, "reason": str}]),
+    "unlisted": Only("reports", UNLISTED),
     "groups": [_GROUP],
 }
 
@@ -99,7 +100,7 @@ def check(value: t.Any, shape: t.Any, path: str, reader: str = "reports") -> Non
 def check_format(document: object) -> None:
     if not isinstance(document, Mapping) or "format" not in document:
         raise ValueError("it has no `format`; pass ansible_facts['k8s_orphans'], not a task's whole result")
-    if (version := document["format"]) != FORMAT:
+    if (version := document["format"]) not in range(1, FORMAT + 1):
         raise ValueError(
-            f"it has format {shown(version)} and this release reads format {FORMAT}; upgrade the collection"
+            f"it has format {shown(version)} and this release reads formats up to {FORMAT}; upgrade the collection"
         )

@@ -19,15 +19,13 @@ from .schema import FORMAT
 def build_plan(verdicts: Sequence[Verdict], context: RuleContext, cluster: Json) -> Json:
     options = context.options
     listed = (j for j in verdicts if j.state in options.states or j.going or j.releasing)
+    gaps = sorted((gap.as_reported(), reason) for gap, reason in context.store.unlisted.items())
     return {
         "format": FORMAT,
         "cluster": cluster,
         "scanned_at": format_time(context.store.now),
         "settings": options.as_json(),
-        "unlisted": [
-            {"namespace": gap.namespace, "kind": str(gap.kind), "reason": reason}
-            for gap, reason in sorted(context.store.unlisted.items())
-        ],
+        "unlisted": [{"namespace": namespace, "kind": kind, "reason": reason} for (namespace, kind), reason in gaps],
         "summary": _summary(verdicts, context),
         "groups": [_group_entry(verdict, context) for verdict in listed],
     }

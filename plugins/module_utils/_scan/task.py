@@ -10,15 +10,19 @@ from functools import partial
 from .._ansible.invocation import Invocation
 from .._cluster.cluster import Cluster
 from .._cluster.loader import SnapshotLoader
+from .._decide.evidence import unseen
 from .._decide.grouping import Grouping
 from .._decide.groups import Group
-from .._decide.judging import check_active_ids, judge
+from .._decide.id_guard import check_active_ids
+from .._decide.judging import judge
 from .._decide.verdicts import RuleContext
 from .._errors import OrphansError
 from .._job_sources.registry import job_source
-from .._job_sources.source import JobSource
+from .._job_sources.source import Answer, JobSource
+from .._objects.store import ELSEWHERE
 from .._objects.types import Json
 from .._options import values
+from .._options.presets import NEEDS
 from .._options.scan import ScanOptions, resolve_scan_options
 from .._plan.writer import build_plan
 
@@ -35,15 +39,14 @@ def run_scan(task: Invocation) -> Json:
 
 
 def scan(connect: Callable[[], Cluster], given: Json, warn: Callable[[str], None]) -> Json:
-    source = job_source(given.pop("job_source")) if "job_source" in given else None
+    source = job_source(given["job_source"]) if "job_source" in given else None
     cluster = connect()
-    options = resolve_scan_options(given, cluster.client.connection.namespace, cluster.discovery.find)
+    own = {name: value for name, value in given.items() if name != "job_source"}
+    options = resolve_scan_options(own, cluster.client.connection.namespace, cluster.discovery.find)
     if options.active_ids == frozenset() and not options.allow_no_active:
         raise OrphansError(_NO_ACTIVE_IDS.format("active_ids"))
-    if source and source.selectors:
-        options = replace(
-            options, label_selectors=values.selectors([*map(str, options.label_selectors), *source.selectors])
-        )
+    if source:
+        options = _fitted_to(source, options, given)
 
     identity = cluster.identify()
     loader = SnapshotLoader(cluster, options)
@@ -54,33 +57,57 @@ def scan(connect: Callable[[], Cluster], given: Json, warn: Callable[[str], None
     groups = grouping.groups({kind: resource.api_version for kind, resource in loader.resources.items()})
 
     # Asking after the listing means that every pod that was seen belongs to a job that the source already knows.
-    options, ids_are_certain = _ask(source, groups, options) if source else (options, False)
-    context = RuleContext(snapshot, options)
+    answer = source.ask(groups) if source else Answer()
+    context = RuleContext(snapshot, _with_ids(answer, source, options))
     verdicts = judge(groups, context)
-    if not ids_are_certain:
-        check_active_ids(verdicts, context)
+    named_ids = _union(options.active_ids, answer.active_ids)
+    check_active_ids(verdicts, context.options, named_ids, source.confirmed_format if source else None)
 
-    for warning in (*_blind_spots(context, loader, grouping), *context.some_warnings()):
+    context.warnings.update(f"{job_id} is kept as active: {why}." for job_id, why in answer.unconfirmed.items())
+    for warning in (*_blind_spots(context, loader, grouping), *_advice(groups, given), *context.some_warnings()):
         warn(warning)
     return build_plan(verdicts, context, identity)
 
 
-def _ask(source: JobSource, groups: Sequence[Group], options: ScanOptions) -> tuple[ScanOptions, bool]:
-    """The options with the source's ids added, and whether its word on active ids is final."""
-    answer = source.ask(groups)
-    if answer.cancelled_ids is not None:
-        options = replace(options, cancelled_ids=answer.cancelled_ids | (options.cancelled_ids or frozenset()))
-    if answer.active_ids is not None:
-        options = replace(options, active_ids=answer.active_ids | (options.active_ids or frozenset()))
-        if not options.active_ids and answer.authoritative is None and not options.allow_no_active:
-            raise OrphansError(_NO_ACTIVE_IDS.format("job_source: its list of active ids"))
-    return options, bool(answer.authoritative)
+def _fitted_to(source: JobSource, options: ScanOptions, given: Json) -> ScanOptions:
+    if source.selectors:
+        selectors = values.selectors([*map(str, options.label_selectors), *source.selectors])
+        options = replace(options, label_selectors=selectors)
+    if source.id_label and "job_id_label" in given and options.job_id_label != source.id_label:
+        raise OrphansError(f"job_id_label: this job_source gives the values of {source.id_label}; leave it out.")
+    return replace(options, job_id_label=source.id_label or options.job_id_label)
+
+
+def _with_ids(answer: Answer, source: JobSource | None, options: ScanOptions) -> ScanOptions:
+    active = _union(options.active_ids, answer.active_ids)
+    if active == frozenset() and source and not (source.confirmed_format or options.allow_no_active):
+        raise OrphansError(_NO_ACTIVE_IDS.format("job_source: its list of active ids"))
+    return replace(
+        options,
+        active_ids=None if active is None else active.union(answer.starting, answer.unconfirmed),
+        cancelled_ids=_union(options.cancelled_ids, answer.cancelled_ids),
+    )
+
+
+def _union(one: frozenset[str] | None, other: frozenset[str] | None) -> frozenset[str] | None:
+    """None is no list at all, which is not an empty one."""
+    return one if other is None else other.union(one or ())
+
+
+def _advice(groups: Sequence[Group], given: Json) -> Iterator[str]:
+    remedies, warning = NEEDS.get(given.get("preset", ""), ((), None))
+    endless = (pod for group in groups for pod in group.pods if pod.restarts_always and not pod.finished)
+    if warning and given.keys().isdisjoint(remedies) and any(endless):
+        yield warning
 
 
 def _blind_spots(context: RuleContext, loader: SnapshotLoader, grouping: Grouping) -> Iterator[str]:
     options = context.options
+    if warning := unseen(context.store, options):
+        yield warning
+    gaps = [gap for gap in context.store.unlisted if gap.namespace != ELSEWHERE]
     for kind in options.kinds:
-        if where := sorted(gap.namespace for gap in context.store.unlisted if gap.kind == kind):
+        if where := sorted(gap.namespace for gap in gaps if gap.kind == kind):
             places = ", ".join(where[:5]).replace("*", "all namespaces") + (" and others" if where[5:] else "")
             consequence = (
                 "They are found by companion_names, which misses those that have lost their pod."

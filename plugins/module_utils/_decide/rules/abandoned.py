@@ -4,11 +4,13 @@
 from __future__ import annotations
 
 from ..._objects.times import NEVER, parse_time
-from ..._objects.types import Obj
+from ..._objects.types import Pod
 from ..groups import Group
 from ..liveness import anchor_names
 from ..verdicts import RuleContext
-from .rule import Finding, Rule, passed
+from .rule import Finding, Rule, passed, unless_waiting
+
+_CLOCK_SKEW = 30  # between a job system and the API server
 
 
 def _find(group: Group, context: RuleContext) -> Finding | None:
@@ -19,20 +21,27 @@ def _find(group: Group, context: RuleContext) -> Finding | None:
     if anchors := anchor_names(group, context):
         event = f"Pod {anchors[0]} is gone; newest object created"
         return passed(event, context.since(group.newest_created), "abandoned_ttl", limit)
-    beats = [_heartbeat(pod, context) for pod in group.pods]
-    if beats and all(beats):
-        return passed("Last heartbeat", context.since(max(filter(None, beats))), "abandoned_ttl", limit)
-    return None
+    beats = [_last_renewal(pod, context) for pod in group.pods]
+    if not beats or not all(beats):
+        return None
+    last = max(filter(None, beats))
+    return unless_waiting(passed("Last heartbeat", context.since(last), "abandoned_ttl", limit), group)
 
 
-def _heartbeat(obj: Obj, context: RuleContext) -> float | None:
-    text = obj.annotations.get(context.options.heartbeat_annotation or "", "").strip()
+def _last_renewal(pod: Pod, context: RuleContext) -> float | None:
+    """A heartbeat that never moved is none: Jenkins stamps every pod, but by default renews no stamp."""
+    beat = _time(pod.annotations.get(context.options.heartbeat_annotation or "", "").strip())
+    margin = min(_CLOCK_SKEW, max(1, context.options.abandoned_ttl / 4))
+    return beat if beat and pod.rewritten and beat >= pod.created + margin else None
+
+
+def _time(text: str) -> float | None:
     try:
         if not text.isdigit():
             return parse_time(text)
         # Ten digits are seconds and thirteen are milliseconds. Anything else is not a time of this century.
         return {10: int(text), 13: int(text) / 1000}.get(len(text))
-    except ValueError:
+    except (ValueError, OverflowError):
         return None
 
 

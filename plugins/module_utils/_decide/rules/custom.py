@@ -5,13 +5,13 @@ from __future__ import annotations
 
 from ..groups import Group
 from ..verdicts import RuleContext
-from .rule import Finding, Rule, old_enough
+from .rule import Finding, Rule, old_enough, unless_waiting
 
 
 def _find(group: Group, context: RuleContext) -> Finding | None:
     if not context.options.orphan_when or not group.pods or not all(pod.satisfies("orphan_when") for pod in group.pods):
         return None
-    return old_enough("Every pod satisfies orphan_when", group, context)
+    return unless_waiting(old_enough("Every pod satisfies orphan_when", group, context), group)
 
 
 CUSTOM = Rule("custom", _find)

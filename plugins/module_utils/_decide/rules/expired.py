@@ -3,9 +3,12 @@
 
 from __future__ import annotations
 
-from ..._objects.markers import expiries
+from ..._objects.kinds import JOB
+from ..._objects.lifetimes import expiries
 from ..._objects.times import NEVER, roughly
+from ..._objects.types import Workload
 from ..groups import Group
+from ..retention import longest
 from ..verdicts import RuleContext
 from .rule import Finding, Rule
 
@@ -13,17 +16,25 @@ from .rule import Finding, Rule
 def _find(group: Group, context: RuleContext) -> Finding | None:
     if not context.options.honor_expiry_markers:
         return None
-    marks = [(when, mark, workload.name) for workload in group.workloads for when, mark in expiries(workload)]
-    if not marks:
+    lifetimes = [lifetime for member in (*group.workloads, *group.companions) for lifetime in expiries(member)]
+    marked = {found.holder.uid for found in lifetimes if found.may_expire and isinstance(found.holder, Workload)}
+    if not marked or not (last := longest(lifetimes, context)):
         return None
-    when, mark, name = max(marks)  # Keeping wins a conflict.
-    if not mark.readable:
-        context.warnings.add(f"{name} in {group.namespace} has {mark}, so it does not expire.")
-    if context.since(when) >= 0:
-        return Finding(True, f"{mark} passed {roughly(context.since(when))} ago")
-    return Finding(
-        False, f"Has {mark}" + (f", which passes in {roughly(-context.since(when))}" if when < NEVER else "")
-    )
+    when, mark = last.until, last.mark
+    if context.since(when) < 0:
+        left = f", which passes in {roughly(-context.since(when))}" if when < NEVER else ""
+        return Finding(False, f"Has {mark}{left}")
+    if unmarked := _unmarked_work(group, marked):
+        return Finding(False, f"{mark} has passed, but {unmarked} has no such marker and has not finished")
+    return Finding(True, f"{mark} passed {roughly(context.since(when))} ago")
+
+
+def _unmarked_work(group: Group, marked: set[str | None]) -> Workload | None:
+    """What the marker's own tool would leave running. A Job that has a marked pod at work is marked through it."""
+    at_work = (pod for pod in group.pods if pod.uid in marked and not pod.finished)
+    covered = marked | {owner.uid for pod in at_work for owner in pod.owners if owner.kind == JOB}
+    rest = (work for work in group.unfinished if work.uid not in covered)
+    return next((work for work in rest if marked.isdisjoint(owner.uid for owner in work.owners)), None)
 
 
 def _is_still_expired(group: Group, context: RuleContext) -> bool:

@@ -5,24 +5,30 @@ from __future__ import annotations
 
 import typing as t
 
-from ..._objects.types import Pod, Workload
+from ..._objects.types import Workload
 from ..groups import Group
 from ..verdicts import RuleContext
 from .rule import Finding, Rule, passed
 
 
-def unreported(group: Group, context: RuleContext) -> Pod | None:
-    """A pod that has yet to satisfy finished_when."""
-    if not context.options.finished_when:
-        return None
-    return next((pod for pod in group.pods if not pod.satisfies("finished_when")), None)
+def still_needed(group: Group, context: RuleContext) -> str | None:
+    """Why the job system may yet come back for one of the finished pods."""
+    options = context.options
+    for pod in group.pods if options.finished_when or options.unread_when else ():
+        if options.finished_when and not pod.satisfies("finished_when"):
+            return f"{pod} is {pod.phase} but does not satisfy finished_when"
+        if options.unread_when and pod.satisfies("unread_when"):
+            event = f"{pod} has yet to be read by its job system. It ended"
+            if not (finding := passed(event, context.since(pod.last_change), "unread_ttl", options.unread_ttl)).selects:
+                return finding.detail
+    return None
 
 
 def _find(group: Group, context: RuleContext) -> Finding | None:
     if not group.has_finished:
         return None
-    if pod := unreported(group, context):
-        return Finding(False, f"{pod} is {pod.phase} but does not satisfy finished_when")
+    if detail := still_needed(group, context):
+        return Finding(False, detail)
     deciding: t.Sequence[Workload] = group.jobs or group.pods
     elapsed = context.since(group.last_change)
     if any(workload.phase == "Failed" for workload in deciding):
@@ -32,7 +38,14 @@ def _find(group: Group, context: RuleContext) -> Finding | None:
 
 def is_still_finished(group: Group, context: RuleContext) -> bool:
     """Retention is not asked again: deleting one pod changes the status of its Job."""
-    return not group.unfinished and not unreported(group, context)
+    return not group.unfinished and not still_needed(group, context)
 
 
-FINISHED = Rule("finished", _find, recheck=is_still_finished, finishes_half_done=False, takes_long_running=True)
+FINISHED = Rule(
+    "finished",
+    _find,
+    recheck=is_still_finished,
+    finishes_half_done=False,
+    takes_long_running=True,
+    yields_to_owners=True,
+)

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 from ..._objects.times import Duration, roughly
 from ..groups import Group
-from ..verdicts import RuleContext
+from ..retention import owner_retention
+from ..verdicts import Reason, RuleContext
 
 
 class Finding(t.NamedTuple):
@@ -28,6 +29,10 @@ class Rule:
     finishes_half_done: bool = True
     needs_fresh_ids: bool = False  # so that max_ids_age applies
     takes_long_running: bool = False  # a pod of a ReplicaSet or DaemonSet
+    yields_to_owners: bool = False  # who ask to keep their group for longer
+
+    def overruled(self, group: Group, context: RuleContext) -> Reason | None:
+        return owner_retention(group, context) if self.yields_to_owners else None
 
     def still_selects(self, group: Group, context: RuleContext) -> bool:
         if self.recheck:
@@ -38,6 +43,11 @@ class Rule:
 
 def passed(event: str, elapsed: float, option: str, limit: Duration) -> Finding:
     return Finding(elapsed >= limit, f"{event} {roughly(elapsed)} ago; {option} is {limit}")
+
+
+def unless_waiting(finding: Finding, group: Group) -> Finding:
+    """For a rule that goes by pods, which say nothing about work that is queued or between retries."""
+    return Finding(False, waiting) if (waiting := group.waiting) else finding
 
 
 def old_enough(claim: str, group: Group, context: RuleContext) -> Finding:

@@ -3,20 +3,21 @@
 
 from __future__ import annotations
 
+from operator import itemgetter
+
 from ..._objects.times import NEVER
 from ..._objects.types import Pod
 from ..groups import Group
 from ..verdicts import RuleContext
-from .rule import Finding, Rule, passed
+from .rule import Finding, Rule, passed, unless_waiting
 
 
 def _find(group: Group, context: RuleContext) -> Finding | None:
     findings = [_stuck_pod(pod, context) for pod in group.pods if not pod.finished]
     if not findings or not all(findings):
         return None
-    if paused := group.suspended_by_others:
-        return Finding(False, f"{paused} is suspended, so its pods are not meant to start")
-    return min(filter(None, findings))  # The pod that is furthest from stuck speaks for the group.
+    # The pod that is furthest from stuck speaks for the group.
+    return unless_waiting(min(filter(None, findings)), group)
 
 
 def _stuck_pod(pod: Pod, context: RuleContext) -> Finding | None:
@@ -25,8 +26,9 @@ def _stuck_pod(pod: Pod, context: RuleContext) -> Finding | None:
         event = f"{pod} is in {pod.container_error}, last changed"
         findings.append(passed(event, context.since(pod.last_change), "image_error_ttl", options.image_error_ttl))
     if pod.phase == "Pending" and options.pending_ttl != NEVER:
-        event = f"{pod} is Pending, created"
-        findings.append(passed(event, context.since(pod.created), "pending_ttl", options.pending_ttl))
+        # The time in a queue does not count against a pod that has just got its node.
+        since, event = max((pod.created, "created"), (pod.started or 0, "given a node"), key=itemgetter(0))
+        findings.append(passed(f"{pod} is Pending, {event}", context.since(since), "pending_ttl", options.pending_ttl))
     return max(findings, default=None)
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from plugins.module_utils._errors import OrphansError
-from plugins.module_utils._objects.kinds import CRON_JOB
-from plugins.module_utils._objects.store import UnlistedKind
+from plugins.module_utils._objects.kinds import APPLICATION, CRON_JOB, INGRESS, VOLUME
+from plugins.module_utils._objects.store import ELSEWHERE, UnlistedKind
 from tests.harness.plans import actions, verdicts
 from tests.unit.world import BY_LABEL, batch_job, obj, plan_for, pod, service
 
@@ -143,6 +143,9 @@ def test_what_a_protection_spares_protects_in_turn():
         ("kapp.k14s.io/delete-strategy", "orphan", "Succeeded", True),
         ("cli-utils.sigs.k8s.io/on-remove", "keep", "Succeeded", True),
         ("client.lifecycle.config.k8s.io/deletion", "detach", "Succeeded", True),
+        ("cnpg.io/hibernateClusterManifest", "{}", "Succeeded", True),
+        ("cnpg.io/pvcStatus", "detached", "Succeeded", True),
+        ("cnpg.io/pvcStatus", "ready", "Succeeded", False),
         ("karpenter.sh/do-not-disrupt", "true", "Running", True),
         ("karpenter.sh/do-not-disrupt", "true", "Succeeded", False),
         ("descheduler.alpha.kubernetes.io/prefer-no-eviction", "", "Running", True),
@@ -167,6 +170,9 @@ def test_markers(place, key, value, phase, kept):
         ("Succeeded", "Job.batch.volcano.sh", {}, "protected owned"),
         ("Succeeded", "DaemonSet", {}, "orphaned finished"),
         ("Succeeded", "Job", {}, "orphaned finished"),
+        ("Pending", "FlyteWorkflow.flyte.lyft.com", {"overrule_owners": ["flyteworkflow"]}, "orphaned inactive"),
+        ("Succeeded", "StatefulSet", {"overrule_owners": ["sts"]}, "orphaned finished"),
+        ("Pending", "Job.batch.volcano.sh", {"overrule_owners": ["Job"]}, "protected owned"),
     ],
 )
 def test_owners_outside_the_group(phase, owner, options, verdict):
@@ -208,3 +214,94 @@ def test_an_expression_that_fails_matters_only_for_what_would_go():
     assert verdicts(plan_for([pod("bystander")], **options)) == {}
     with pytest.raises(OrphansError, match="keep_when cannot be evaluated on Pod p in ci: contains"):
         plan_for([pod("p", job="a")], **options)
+
+
+HELM = {"app.kubernetes.io/managed-by": "Helm"}
+HOOK = {"helm.sh/hook": "pre-install"}
+CRON = obj("CronJob", "nightly", labels=HELM)
+
+
+def application(**entry):
+    resources = [{"kind": "Namespace", "name": "ci"}, {"group": "batch", "kind": "Job", "namespace": "ci", **entry}]
+    return obj("Application.argoproj.io", "shop", namespace="argocd", status={"resources": resources})
+
+
+def tracked(name):
+    return {"annotations": {"argocd.argoproj.io/tracking-id": f"shop:batch/Job:ci/{name}"}}
+
+
+@pytest.mark.parametrize(
+    ("job", "others", "is_managed"),
+    [
+        ({"labels": HELM}, [], True),
+        ({"labels": HELM, "annotations": HOOK}, [], False),
+        ({"labels": HELM, "annotations": HOOK, "outcome": None}, [], True),
+        ({"labels": HELM, "annotations": {"meta.helm.sh/release-name": "x"}, "owner": CRON}, [CRON], False),
+        (tracked("j"), [], True),
+        (tracked(""), [], True),
+        (tracked("its-template"), [], False),
+        ({}, [application(name="j")], True),
+        ({"annotations": HOOK}, [application(name="j")], True),
+        ({}, [application(name="k")], False),
+        ({}, [application(name="j", namespace="other")], False),
+        ({}, [application(name="j", group="batch.volcano.sh")], False),
+    ],
+)
+def test_managed_is_what_a_tool_applied_and_would_miss(job, others, is_managed):
+    manifests = [batch_job("j", **{"outcome": "Complete", **job}), *others]
+    assert (verdicts(plan_for(manifests, active_ids=["b"]))["job:j"] == "protected managed") == is_managed
+    assert plan_for(manifests, active_ids=["b"], skip_protections=["managed"])["summary"]["orphaned"] == 1
+
+
+def test_a_hooks_secret_is_not_made_again_and_stays():
+    assert actions(plan_for([obj("Secret", "s", job="a", annotations=HOOK)], **BY_LABEL)) == {"Secret/s": "keep"}
+
+
+@pytest.mark.parametrize(("key", "verdict"), [("karpenter.sh/do-not-disrupt", "orphaned"), ("kor/used", "protected")])
+def test_only_eviction_markers_can_be_skipped(key, verdict):
+    plan = plan_for([pod("p", "Running", labels={key: "true"})], active_ids=["b"], skip_protections=["eviction_marker"])
+    assert plan["groups"][0]["state"] == verdict
+
+
+@pytest.mark.parametrize("target", [pod("x"), batch_job("x", "Complete")], ids=["Pod", "Job"])
+def test_references_may_target_work(target):
+    references = [{"kind": "Run.example.com", "target_kind": target["kind"], "query": "spec.name"}]
+    for name, verdict in (("x", "protected in_use"), ("y", "orphaned finished")):
+        plan = plan_for([target, obj("Run.example.com", "r", spec={"name": name})], references=references)
+        assert list(verdicts(plan).values()) == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("conditions", "verdict"),
+    [
+        (None, "protected owned"),
+        ("Unknown", "protected owned"),
+        ("True", "orphaned finished"),
+        ("False", "orphaned finished"),
+    ],
+)
+def test_tekton_has_to_have_recorded_the_result(conditions, verdict):
+    status = {"conditions": [{"type": "Succeeded", "status": conditions}]} if conditions else None
+    run = obj("TaskRun.tekton.dev", "run", status=status)
+    plan = plan_for([run, pod("p", owner=run, labels={"tekton.dev/taskRun": "run"})], preset="tekton")
+    assert verdicts(plan) == {"pod:p": verdict}
+
+
+@pytest.mark.parametrize(
+    ("namespace", "kind", "reason", "pod_action", "secret_action"),
+    [
+        ("*", VOLUME, "forbidden", "delete", "delete"),
+        ("*", VOLUME, "500", "delete", "keep unverified"),
+        (ELSEWHERE, INGRESS, "forbidden", "delete", "delete"),
+        (ELSEWHERE, INGRESS, "too many pages", "delete", "keep unverified"),
+        ("ci", INGRESS, "forbidden", "delete", "keep unverified"),
+        ("*", APPLICATION, "forbidden", "delete", "delete"),
+        ("*", APPLICATION, "500", "keep", "keep"),
+    ],
+)
+def test_only_what_the_released_roles_lack_may_be_refused(namespace, kind, reason, pod_action, secret_action):
+    plan = plan_for(
+        [pod("p", job="a"), obj("Secret", "s", job="a")], {UnlistedKind(namespace, kind): reason}, **BY_LABEL
+    )
+    assert actions(plan) == {"Pod/p": pod_action, "Secret/s": secret_action}
+    assert plan["unlisted"] == [{"namespace": namespace.replace(ELSEWHERE, "*"), "kind": str(kind), "reason": reason}]

@@ -13,6 +13,11 @@ REPORTED = {"finished_when": "metadata.annotations.reported"}
 ANCHORED = {"anchor_pod_label": "job", "abandoned_ttl": "1h"}
 BEATING = {"heartbeat_annotation": "beat", "abandoned_ttl": "1h"}
 EXPIRING = {"honor_expiry_markers": True}
+GATED = {"schedulingGates": [{"name": "kueue.x-k8s.io/admission"}]}
+UNREAD = {"unread_when": "`true`", "max_finished": 0}
+DRIVEN = {"kinds": ["ConfigMap"], "driver_kinds": ["ConfigMap"], "driver_selectors": ["role=driver"]}
+SETTINGS = obj("ConfigMap", "c", job="a")
+QUEUED = batch_job("q", spec={"suspend": True, "template": {"metadata": {"labels": {"job": "a"}}}})
 
 
 def member(phase="Succeeded", changed=48 * HOUR, name="p", **rest):
@@ -21,6 +26,13 @@ def member(phase="Succeeded", changed=48 * HOUR, name="p", **rest):
 
 def running(**annotations):
     return member("Running", annotations=annotations)
+
+
+def written(pod, annotation, seconds_ago):
+    """As the server records the last write of whoever set the annotation."""
+    fields = {"f:metadata": {"f:annotations": {f"f:{annotation}": {}}}}
+    pod["metadata"]["managedFields"] = [{"time": ago(seconds_ago), "fieldsV1": fields}, {"time": ago(0)}]
+    return pod
 
 
 CASES = {
@@ -56,7 +68,7 @@ CASES = {
     "cancelled": ([member("Pending")], {"cancelled_ids": ["a"]}, "orphaned cancelled"),
     "cancelled Job without pod": ([JOB_OPEN], {"cancelled_ids": ["a"]}, "orphaned cancelled"),
     "cancelled after one start": ([member("Pending"), member(name="q")], {"cancelled_ids": ["a"]}, "active unfinished"),
-    "pending too long": ([member("Pending", age=HOUR)], {"pending_ttl": "1h"}, "orphaned stuck"),
+    "pending too long": ([member("Pending", HOUR, age=HOUR)], {"pending_ttl": "1h"}, "orphaned stuck"),
     "one of two is stuck": (
         [member("Pending"), member("Running", name="q")],
         {"pending_ttl": "1h"},
@@ -95,6 +107,67 @@ CASES = {
         "active unfinished",
     ),
     "custom": ([running(x="1")], {"orphan_when": "metadata.annotations.x"}, "orphaned custom"),
+    "a gated pod is queued": ([member("Pending", spec=GATED)], {"pending_ttl": 0}, "active unfinished"),
+    "also to an expression": ([member("Pending", spec=GATED)], {"orphan_when": "`true`"}, "active unfinished"),
+    "but it can be cancelled": ([member("Pending", spec=GATED)], {"cancelled_ids": ["a"]}, "orphaned cancelled"),
+    "just given a node": ([member("Pending", 5)], {"pending_ttl": "1h"}, "active unfinished"),
+    "stuck beside a Job that waits": ([JOB_OPEN, member("Pending")], {"pending_ttl": 0}, "active unfinished"),
+    "custom between retries": (
+        [JOB_OPEN, member("Failed", owner=JOB_OPEN)],
+        {"orphan_when": "status.phase == 'Failed'"},
+        "active unfinished",
+    ),
+    "custom at work": ([JOB_OPEN, member("Running", owner=JOB_OPEN)], {"orphan_when": "`true`"}, "orphaned custom"),
+    "no heartbeat between retries": (
+        [JOB_OPEN, member("Failed", owner=JOB_OPEN, annotations={"beat": ago(2 * HOUR)})],
+        BEATING,
+        "active unfinished",
+    ),
+    "expired between retries": (
+        [JOB_OPEN, member("Failed", owner=JOB_OPEN, annotations={"janitor/ttl": "1h"})],
+        EXPIRING,
+        "active unfinished",
+    ),
+    "expired at work": (
+        [JOB_OPEN, member("Running", owner=JOB_OPEN, annotations={"janitor/ttl": "1h"})],
+        EXPIRING,
+        "orphaned expired",
+    ),
+    "expired beside a pod with no marker": (
+        [running(**{"janitor/ttl": "1h"}), member("Running", name="q")],
+        EXPIRING,
+        "active unfinished",
+    ),
+    "a queued Job shows its labels only on its template": (
+        [QUEUED, obj("Secret", "s", job="a")],
+        {"usage_checks": []},
+        "active shared_labels",
+    ),
+    "and so does a workload that is scaled to zero": (
+        [obj("Deployment", "d", spec=QUEUED["spec"]), obj("Secret", "s", job="a")],
+        {},
+        "protected in_use",
+    ),
+    "anchor in another namespace": ([running(), pod("a", namespace="runners")], ANCHORED, "active anchor"),
+    "heartbeat stamped once": ([running(beat=ago(100 * HOUR - 2))], BEATING, "active unfinished"),
+    "heartbeat from a clock that is ahead": (
+        [written(running(beat=ago(99 * HOUR)), "beat", 100 * HOUR)],
+        BEATING,
+        "active unfinished",
+    ),
+    "heartbeat renewed": ([written(running(beat=ago(99 * HOUR)), "beat", 99 * HOUR)], BEATING, "orphaned abandoned"),
+    "heartbeat at Go's zero time": ([running(beat="0001-01-01T00:00:00Z")], BEATING, "active unfinished"),
+    "heartbeat copied from an old pod": (
+        [member("Running", age=5, annotations={"beat": ago(2 * HOUR)})],
+        BEATING,
+        "active unfinished",
+    ),
+    "unread": ([member()], UNREAD, "retained finished"),
+    "unread for too long": ([member()], {**UNREAD, "unread_ttl": "2d"}, "orphaned finished"),
+    "a driver may be elsewhere": ([SETTINGS], DRIVEN, "retained unseen_driver"),
+    "its id is not active": ([SETTINGS], {**DRIVEN, "active_ids": ["b"]}, "orphaned podless"),
+    "its id is cancelled": ([SETTINGS], {**DRIVEN, "cancelled_ids": ["a"]}, "orphaned podless"),
+    "another id is cancelled": ([SETTINGS], {**DRIVEN, "cancelled_ids": ["b"]}, "retained unseen_driver"),
     "custom needs every pod": (
         [running(x="1"), member("Running", name="q")],
         {"orphan_when": "metadata.annotations.x"},
@@ -183,3 +256,15 @@ def test_a_protected_group_takes_no_place_in_the_quota():
         name for name, verdict in verdicts(plan_for(manifests, max_finished=1)).items() if "over_quota" in verdict
     ]
     assert orphans == ["pod:a", "pod:old"]
+
+
+@pytest.mark.parametrize(("role", "action"), [("driver", "delete"), ("executor", "keep unseen_driver")])
+def test_only_a_driver_that_has_finished_shows_that_its_job_is_over(role, action):
+    plan = plan_for([SETTINGS, member(labels={"role": role})], **BY_LABEL, **DRIVEN)
+    assert actions(plan) == {"Pod/p": "delete", "ConfigMap/c": action}
+
+
+def test_a_job_that_a_delete_suspended_is_found_by_its_template():
+    job = batch_job("q", spec=QUEUED["spec"])
+    job["metadata"]["annotations"] = {"kubesweep/suspended": f"stuck/{job['metadata']['uid']}/0"}
+    assert verdicts(plan_for([job, obj("Secret", "s", job="a")], **BY_LABEL)) == {"a": "orphaned stuck"}

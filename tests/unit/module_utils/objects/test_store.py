@@ -10,7 +10,9 @@ def answers(store):
     return {
         found.uid: (
             {user.uid for user in store.referrers(found)},
-            {user.uid for user in store.selected_by(found)} if hasattr(found, "selector") else None,
+            {user.uid for user in store.selected(found.namespace, found.selector)}
+            if hasattr(found, "selector")
+            else None,
             {dependent.uid for dependent in store.descendants(found)},
         )
         for found in store.objects

@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Which kinds have to be listed to judge a group, and what it means when one cannot be."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Container
+
+from .._objects.kinds import APPLICATION, BUILT_IN, CASCADE_KINDS, JOB, POD, Kind
+from .._objects.referrers import REFERRER_KINDS
+from .._objects.store import ELSEWHERE, FORBIDDEN, Store, UnlistedKind
+from .._objects.types import Obj
+from .._options.scan import ScanOptions
+
+
+def is_candidate(obj: Obj, options: ScanOptions) -> bool:
+    """Whether a companion could be in a group, as far as can be told from it alone."""
+    owners = (POD, JOB, *options.kinds, *CASCADE_KINDS)
+    if any(owner.kind in owners for owner in obj.owners):
+        return True
+    return obj.kind in options.kinds and bool(options.group_key(obj.labels)) and options.selects(obj.labels)
+
+
+def consulted_kinds(options: ScanOptions, candidates: Collection[Kind]) -> dict[Kind, bool]:
+    """What may speak for a pod, a Job or a companion of these kinds, and whether to look in other namespaces too."""
+    users = (kind for kind, targets in options.targets_of.items() if not targets.isdisjoint((POD, JOB, *candidates)))
+    kinds = (POD, *options.await_owners, *users, *(() if "managed" in options.skip_protections else (APPLICATION,)))
+    # A pod or a Job may own one of these, which would then go along.
+    dependents = (kind for kind in options.usage_checks if kind in BUILT_IN and REFERRER_KINDS[kind].required)
+    return dict.fromkeys(dependents, False) | {kind: reaches_other_namespaces(kind, options) for kind in kinds}
+
+
+def reaches_other_namespaces(kind: Kind, options: ScanOptions) -> bool:
+    return (
+        kind == APPLICATION
+        or (kind == POD and bool(options.anchor_pod_label))
+        or (kind in options.usage_checks and REFERRER_KINDS[kind].crosses_namespaces)
+        or any(reference.kind == kind for reference in options.references)
+    )
+
+
+def speaks_for(kind: Kind, obj: Obj, options: ScanOptions) -> bool:
+    """Whether an object of the kind could be a reason to keep this one."""
+    return (
+        obj.kind in options.targets_of.get(kind, ())
+        or kind == APPLICATION
+        or (kind in options.await_owners and any(owner.kind == kind for owner in obj.owners))
+    )
+
+
+def missing_for(obj: Obj, store: Store, options: ScanOptions) -> list[Kind]:
+    """The kinds without which the object may not go.
+
+    What the released Roles do not grant may be refused, and is then only reported. No other failure is excused.
+    """
+    missing = []
+    for kind in store.unlisted_kinds:
+        if speaks_for(kind, obj, options):
+            reason = store.why_unlisted(kind, obj.namespace)
+            failures = {reason, store.unlisted.get(UnlistedKind(ELSEWHERE, kind))} - {None, FORBIDDEN}
+            if failures or (reason and _is_required(kind, options)):
+                missing.append(kind)
+    return sorted(missing)
+
+
+def _is_required(kind: Kind, options: ScanOptions) -> bool:
+    is_named = any(reference.kind == kind for reference in options.references)
+    return is_named or (kind in options.usage_checks and REFERRER_KINDS[kind].required)
+
+
+def unseen(store: Store, options: ScanOptions, known: Container[tuple[str, str]] = ()) -> str | None:
+    """One warning for all refused lists that no protection makes up for. `known` are as a plan reports them."""
+    here, elsewhere = set(), set()
+    for gap, reason in store.unlisted.items():
+        if reason != FORBIDDEN or gap.kind in options.allow_unlisted or gap.as_reported() in known:
+            continue
+        if gap.namespace == ELSEWHERE:
+            elsewhere.add(gap.kind)
+        elif gap.kind not in options.kinds:  # Those have a warning of their own.
+            here.add(gap.kind)
+    if not (here or elsewhere):
+        return None
+    names = [*map(str, sorted(here)), *(f"{kind} in other namespaces" for kind in sorted(elsewhere - here))]
+    return (
+        f"Not seen, because this account may not read them: {', '.join(names)}. They could hold a reason to keep "
+        "something. Grant list on them across the cluster, or get on the Namespace (docs/permissions.md has the "
+        "roles). To do without one, leave it out of usage_checks or name it in allow_unlisted."
+    )

@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Refuses active ids that look like a broken query or another format, before they cost live work."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from .._errors import OrphansError, shown
+from .._options.scan import ScanOptions
+from .drivers import needed_by_unseen_driver
+from .verdicts import Verdict
+
+
+def check_active_ids(
+    verdicts: Sequence[Verdict], options: ScanOptions, ids: frozenset[str] | None, proven_format: re.Pattern[str] | None
+) -> None:
+    """One id that matches a group shows that all can. A source that has confirmed each job only needs its format."""
+    if ids is None or options.allow_no_active or any(not ids.isdisjoint(v.group.job_ids) for v in verdicts):
+        return
+    at_stake = [job_id for v in verdicts if _rests_on_silence(v, options) for job_id in v.group.job_ids]
+    if not at_stake or (proven_format and all(map(proven_format.fullmatch, (*ids, *at_stake)))):
+        return
+    example = f"they look like {shown(min(ids))}" if ids else "there are none"
+    raise OrphansError(
+        f"active_ids: no group is among the active ids, so running pods would go: {example}, "
+        f"and a group's id is {shown(at_stake[0])}. If that is right, set allow_no_active."
+    )
+
+
+def _rests_on_silence(verdict: Verdict, options: ScanOptions) -> bool:
+    group = verdict.group
+    if verdict.why.reason == "inactive":
+        return not verdict.going.isdisjoint(group.unfinished)
+    is_cancelled = (options.cancelled_ids or frozenset()).issuperset(group.job_ids)
+    return not is_cancelled and not verdict.going.isdisjoint(needed_by_unseen_driver(group, options))

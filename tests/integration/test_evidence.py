@@ -1,0 +1,156 @@
+"""Users in other namespaces and at cluster scope, what owners ask, and what an account is not allowed to see."""
+
+import time
+
+import pytest
+
+from tests.harness.ansible import delete_task, scan_task
+from tests.harness.plans import verdicts
+from tests.harness.rbac import documented_rules, grant, grant_everywhere, released_rules
+from tests.harness.scene import HOUR, owned_by
+
+BY_JOB = {"label_selectors": ["job"], "group_by": ["job"], "min_age": 0}
+ISTIO, APPLICATION = "Gateway.networking.istio.io", "Application.argoproj.io"
+TRAEFIK, LISTENERS = "IngressRoute.traefik.io", "ListenerSet.gateway.networking.k8s.io"
+GATEWAY, ISSUER = "Gateway.gateway.networking.k8s.io", "ClusterIssuer.cert-manager.io"
+
+
+@pytest.fixture(scope="module")
+def plane(own_plane):
+    for kind in (ISTIO, APPLICATION, TRAEFIK, LISTENERS, GATEWAY):
+        own_plane.api.define(kind)
+    own_plane.api.define(ISSUER, scope="Cluster")
+    return own_plane
+
+
+def listed(plane, scene):
+    """What this test's runs have listed, anywhere."""
+    began = plane.audit(scene.namespace)[0]["requestReceivedTimestamp"]
+    events = (event for event in plane.audit() if event["requestReceivedTimestamp"] >= began)
+    return {event["objectRef"]["resource"] for event in events if event["verb"] == "list"}
+
+
+def test_under_the_released_roles_one_warning_says_what_was_not_seen(plane, scene, ansible):
+    grant(scene, *released_rules("orphans-report"), *released_rules("orphans-clean"))
+    scene.secret("old", labels={"job": "old"})
+    accepted = ["Ingress", "Gateway", "pv", "StorageClass"]
+
+    scan, result, some_accepted = ansible.results(
+        [
+            scan_task(**BY_JOB),
+            delete_task(),
+            scan_task(**BY_JOB, allow_unlisted=["Application"], usage_checks=accepted),
+        ],
+        env={"KUBECONFIG": plane.kubeconfig("tenant", scene.namespace)},
+    )
+
+    assert (result.names("deleted"), some_accepted["failed"]) == ({"Secret/old"}, False)
+    assert scan.output.count("[WARNING]") == 1
+    warning = " ".join(scan.output.split())
+    for kind in (f"{GATEWAY} in other namespaces", TRAEFIK, ISSUER, APPLICATION, "PersistentVolume"):
+        assert kind in warning
+        assert {"namespace": "*", "kind": kind.split()[0], "reason": "forbidden"} in scan.plan["unlisted"]
+
+
+def test_a_namespace_that_may_not_be_read_warns(plane, scene, ansible):
+    grant(scene, *released_rules("orphans-dstack-blind"))
+
+    (scan,) = ansible.results(
+        [scan_task(preset="dstack")], env={"KUBECONFIG": plane.kubeconfig("tenant", scene.namespace)}
+    )
+
+    assert "Namespace" in scan.output.partition("Not seen")[2]
+
+
+def test_users_beyond_the_namespace_count_under_the_documented_roles(plane, scene, new_scene, ansible):
+    grant(scene, *documented_rules("orphans-report"), *documented_rules("orphans-clean"))
+    names = ("istio", "listener", "traefik", "issuer", "volume", "annotation", "late", "free")
+    for name in names:
+        scene.secret(name, labels={"job": name})
+    scene.pod("proxy", "Running", labels={"istio": "ingress"})
+    scene.finish_job(scene.job("migrate", labels={"job": "migrate"})["metadata"]["name"])
+    shop, here = new_scene(), {"namespace": scene.namespace}
+    shop.add(
+        ISTIO, "a", {"spec": {"selector": {"istio": "ingress"}, "servers": [{"tls": {"credentialName": "istio"}}]}}
+    )
+    shop.add(ISTIO, "b", {"spec": {"selector": {"istio": "other"}, "servers": [{"tls": {"credentialName": "free"}}]}})
+    shop.add(LISTENERS, "a", {"spec": {"listeners": [{"tls": {"certificateRefs": [{"name": "listener", **here}]}}]}})
+    shop.ingress("a", "web", annotations={"nginx.ingress.kubernetes.io/auth-secret": f"{scene.namespace}/annotation"})
+    shop.add(
+        APPLICATION, "a", {"status": {"resources": [{"group": "batch", "kind": "Job", "name": "migrate", **here}]}}
+    )
+    scene.add(TRAEFIK, "a", {"spec": {"tls": {"secretName": "traefik"}}})
+    source = {"driver": "csi.example.com", "volumeHandle": "1", "nodeStageSecretRef": {"name": "volume", **here}}
+    volume = {"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"], "csi": source}
+    plane.api.create("PersistentVolume", None, {"metadata": {"name": "a"}, "spec": volume})
+    plane.api.create(ISSUER, None, {"metadata": {"name": "a"}, "spec": {"ca": {"secretName": "issuer"}}})
+    as_tenant = {"KUBECONFIG": plane.kubeconfig("tenant", scene.namespace)}
+
+    with grant_everywhere(plane.api, *documented_rules("orphans-evidence")):
+        (scan,) = ansible.results([scan_task(**BY_JOB)], env=as_tenant)
+        plane.api.create(ISSUER, None, {"metadata": {"name": "b"}, "spec": {"ca": {"secretName": "late"}}})
+        (result,) = ansible.results([delete_task(scan.plan)], env=as_tenant)
+
+    assert verdicts(scan.plan) == {
+        **dict.fromkeys(names, "protected in_use"),
+        **dict.fromkeys(("late", "free"), "orphaned podless"),
+        "migrate": "protected managed",
+    }
+    assert (result.names("deleted"), result.reasons("kept")) == ({"Secret/free"}, {"Secret/late": "in_use"})
+    assert (scan.plan["unlisted"], "WARNING" in scan.output + result.output) == ([], False)
+
+
+def test_a_kind_is_listed_only_if_a_candidate_could_be_its_target(plane, scene, ansible, proxy):
+    pod = scene.pod("a", labels={"job": "a"})
+    scene.secret("bystander")
+    scene.service("b", labels={"job": "b"})
+    scene.pod("first", age=90 * HOUR, labels={"job": "first"})
+
+    def add_a_secret():
+        scene.secret("late", **owned_by(pod))
+        time.sleep(1)
+
+    proxy.before("DELETE .*/pods/first", add_a_secret)
+
+    _, result = ansible.results([scan_task(**BY_JOB), delete_task(concurrency=1)])
+
+    resources = listed(plane, scene)
+    assert {"ingressroutes", "validatingwebhookconfigurations"} <= resources
+    assert resources.isdisjoint({"clusterissuers", "listenersets", "persistentvolumes", "gateways"})
+    assert (result.names("deleted"), result.reasons("kept")) == ({"Pod/first", "Service/b"}, {"Pod/a": "unverified"})
+
+
+def test_an_owners_wish_holds_even_if_it_comes_after_the_scan(scene, new_scene, ansible):
+    scene.job("ttl", {"ttlSecondsAfterFinished": 7 * 24 * HOUR})
+    scene.finish_job("ttl", 2 * HOUR)
+    scene.pod("vague", annotations={"kubesweep/retain": "a week"})
+    scene.pod("late")
+    scene.pod("free")
+    (team := new_scene()).pod("late-namespace")
+    options = {"preset": "any", "namespaces": [scene.namespace, team.namespace]}
+    wish = {"metadata": {"annotations": {"kubesweep/retain": "1d"}}}
+
+    scan, skipping = ansible.results([scan_task(**options), scan_task(**options, skip_protections=["job_ttl"])])
+    scene.patch("Pod", "late", wish)
+    scene.api.patch("Namespace", None, team.namespace, wish)
+    (result,) = ansible.results([delete_task(skipping.plan)])
+
+    assert [verdicts(scan.plan)[name] for name in ("job:ttl", "pod:vague")] == ["retained owner_retention"] * 2
+    assert "kubesweep/retain=a week, which cannot be read" in " ".join(scan.output.split())
+    assert result.names("deleted") == {"Job/ttl", "Pod/free"}
+    assert result.reasons("kept") == dict.fromkeys(("Pod/late", "Pod/late-namespace"), "owner_retention")
+
+
+def test_each_way_round_a_protection_holds_in_the_delete_too(plane, scene, ansible):
+    plane.api.define("FlyteWorkflow.flyte.lyft.com")
+    scene.pod("flyte", "Pending", **owned_by(scene.add("FlyteWorkflow.flyte.lyft.com", "run")))
+    marks = {"janitor/expires": "2020-01-01", "karpenter.sh/do-not-disrupt": "true"}
+    scene.pod("runner", "Running", annotations=marks)
+    scene.pod("queued", "Pending", spec={"schedulingGates": [{"name": "kueue.x-k8s.io/admission"}]})
+    options = {"preset": "any", "cancelled_ids": ["flyte"], "honor_expiry_markers": True, "pending_ttl": 0}
+    ways = {"overrule_owners": ["flyteworkflows"], "skip_protections": ["eviction_marker"]}
+
+    scan, _, result = ansible.results([scan_task(**options), scan_task(**options, **ways), delete_task()])
+
+    assert list(verdicts(scan.plan).values()) == ["protected owned", "active unfinished", "protected marked"]
+    assert (result["failed"], scene.names()) == (False, {"Pod/queued"})
