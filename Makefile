@@ -12,7 +12,7 @@ export MYPY_CACHE_DIR := $(CACHE)/mypy
 export HYPOTHESIS_STORAGE_DIRECTORY := $(CACHE)/hypothesis
 RUN := "$(VENV)/bin/python" -m
 
-.PHONY: help venv binaries demo sandbox test lint types unit integration test-browser soak matrix bench format
+.PHONY: help venv binaries demo sandbox test lint types unit integration test-browser test-real soak matrix bench format
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -49,6 +49,9 @@ integration: binaries ## Tests through ansible-playbook against a real API serve
 
 test-browser: venv ## The HTML report in headless Chromium
 	$(RUN) pytest tests/browser -q $(ARGS)
+
+test-real: binaries ## The presets against the real dstack, Spark and Airflow
+	$(RUN) tests.real $(ARGS)
 
 soak: binaries ## 1,000,000 simulated jobs, then 10,000 real ones that come and go beside cleanups
 	$(RUN) tests.simulation $(ARGS)
