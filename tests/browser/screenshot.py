@@ -2,7 +2,7 @@
 
 from plugins.filter.orphan_report import orphan_report
 from tests.browser.chromium import chromium
-from tests.demo.mess import RUNNING_BUILD, make_mess
+from tests.demo.mess import LIVE_RUNS, RUNNING_BUILD, make_mess
 from tests.harness.ansible import ROOT, Ansible, scan_task
 from tests.harness.control_plane import HAS_DEVICE_CLAIMS, ControlPlane
 
@@ -13,9 +13,11 @@ SCAN = {
     "kinds": ["Service", "Secret", "Ingress", *(["ResourceClaim"] if HAS_DEVICE_CLAIMS else [])],
     "release_claims": HAS_DEVICE_CLAIMS,
     "max_finished": 4,
-    # As if dstack no longer knew of the job that is still running on a GPU. Creation times cannot be back-dated.
-    "active_ids": ["dstack-main-ssh-jump-pod", "armada-01jrisk1-0", f"buildkite-{RUNNING_BUILD}"],
-    "min_age": 0,
+    "active_ids": [
+        *LIVE_RUNS.values(),
+        *("dstack-main-ssh-jump-pod", "stream-driver", "armada-01jrisk1-0", f"buildkite-{RUNNING_BUILD}"),
+    ],
+    "min_age": 0,  # Creation times cannot be back-dated.
 }
 
 
@@ -32,7 +34,7 @@ def main() -> None:
     with chromium() as browser:
         page = browser.new_page(viewport={"width": 1200, "height": 960})
         page.set_content(html)
-        page.locator(".toggle", has_text="eval").click()
+        page.locator(".toggle", has_text="k3v9x2ab").click()
         page.evaluate("scrollTo(0, 0)")
         page.mouse.move(0, 0)
         page.screenshot(path=ROOT / "docs" / "report.png")

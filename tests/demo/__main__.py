@@ -5,71 +5,68 @@ import json
 import shlex
 import signal
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 
+from tests.harness import job_systems
 from tests.harness.ansible import BIN, Ansible
 from tests.harness.binaries import program
 from tests.harness.control_plane import HAS_DEVICE_CLAIMS, ControlPlane
+from tests.harness.kubelet import slow_kubelet
+from tests.harness.loopback import LoopbackServer
 
-from .mess import CANCELLED_BUILD, make_mess
+from .mess import CANCELLED_BUILD, LIVE_RUNS, make_mess
 
-# Kubernetes does not let a demo back-date an object's creation, so podless groups need min_age=0 here.
-DSTACK = ("k8s_orphans_preset=dstack", "k8s_orphans_namespaces=dstack", "k8s_orphans_scan_options=min_age=0")
+# Kubernetes does not let a demo back-date an object's creation, so it needs min_age=0 in places.
+SPARK = ("k8s_orphans_preset=spark", "k8s_orphans_namespaces=spark", "k8s_orphans_scan_options=min_age=0")
 
 
 def _system(preset: str, namespace: str, **options: object) -> tuple[str, ...]:
     return (
         f"k8s_orphans_preset={preset}",
         f"k8s_orphans_namespaces={namespace}",
-        json.dumps({"k8s_orphans_scan_options": options}),
+        *([json.dumps({"k8s_orphans_scan_options": options})] if options else []),
     )
 
 
-STEPS = [
-    ("Report what dstack left. Nothing changes.", "report", DSTACK, 0),
-    ("Clean it up: changed=1.", "cleanup", DSTACK, 1),
-    ("Clean up again: changed=0.", "cleanup", DSTACK, 0),
-    (
-        "Cap Armada's finished pods: the noisy queue pays.",
-        "cleanup",
-        _system("armada", "armada", succeeded_ttl="1h", max_finished=3),
-        1,
-    ),
-    (
-        "Remove a cancelled Buildkite job.",
-        "cleanup",
-        _system("buildkite", "buildkite", cancelled_ids=[CANCELLED_BUILD]),
-        1,
-    ),
-]
-if HAS_DEVICE_CLAIMS:
-    STEPS.append(
-        (
-            "Free a GPU that a dead pod holds.",
-            "cleanup",
-            _system("any", "research", kinds=["ResourceClaim"], release_claims=True),
-            1,
-        )
-    )
+def _dstack(url: str) -> tuple[str, ...]:
+    source = {"type": "dstack", "url": url, "token": job_systems.TOKEN, "project": "main"}
+    return _system("dstack", "dstack", min_age=0, job_source=source)
+
+
+def _steps(dstack_url: str) -> Iterator[tuple[str, str, tuple[str, ...], int]]:
+    """A headline, a playbook, its variables and the changes that it must report."""
+    yield "Report what Spark left. Nothing changes.", "report", SPARK, 0
+    yield "Clean it up: changed=1.", "cleanup", SPARK, 1
+    yield "Clean up again: changed=0.", "cleanup", SPARK, 0
+    yield "Ask a stand-in for dstack which pods it knows, and free four GPUs.", "cleanup", _dstack(dstack_url), 1
+    yield "Leave the pod that a deferred Airflow task has yet to read.", "cleanup", _system("airflow", "airflow"), 1
+    capped = _system("armada", "armada", succeeded_ttl="1h", max_finished=3)
+    yield "Cap Armada's finished pods: the noisy queue pays.", "cleanup", capped, 1
+    cancelled = _system("buildkite", "buildkite", cancelled_ids=[CANCELLED_BUILD])
+    yield "Remove a cancelled Buildkite job.", "cleanup", cancelled, 1
+    if HAS_DEVICE_CLAIMS:
+        claims = _system("any", "research", kinds=["ResourceClaim"], release_claims=True)
+        yield "Free a GPU that a dead pod holds.", "cleanup", claims, 1
 
 
 def _command(playbook: str, variables: tuple[str, ...]) -> list[str]:
     return ["ansible-playbook", f"kubesweep.orphans.{playbook}", *(word for pair in variables for word in ("-e", pair))]
 
 
-def demo(plane: ControlPlane, ansible: Ansible) -> None:
-    for headline, playbook, variables, changes in STEPS:
+def demo(plane: ControlPlane, ansible: Ansible, dstack_url: str) -> None:
+    for headline, playbook, variables, changes in _steps(dstack_url):
         command = _command(playbook, variables)
         print(f"\n\n### {headline}\n$ {shlex.join(command)}", flush=True)
         run = ansible.run(*command, env={"ANSIBLE_DISPLAY_SKIPPED_HOSTS": "false"})
         print(run.output.rstrip())
         if run.status or run.recap()["changed"] != changes:
             sys.exit("The demo did not go as it should.")
-    print("\n\n### What is left of dstack: its jump pod, the running job, a recent failure and a marked one.")
+    print("\n\n### What is left of dstack: its jump pod and the two live runs.")
     print(plane.kubectl("get", "pods,services,secrets", "--namespace=dstack", "--output=name"))
 
 
-def sandbox(ansible: Ansible) -> None:
+def sandbox(ansible: Ansible, dstack_url: str) -> None:
     variables = {name: ansible.environment[name] for name in ("KUBECONFIG", "ANSIBLE_COLLECTIONS_PATH")}
     print("\nThe sandbox is running. In another terminal:\n")
     for name, value in variables.items():
@@ -79,8 +76,8 @@ def sandbox(ansible: Ansible) -> None:
         "  unset K8S_AUTH_HOST K8S_AUTH_KUBECONFIG K8S_AUTH_CONTEXT K8S_AUTH_API_KEY  # they would outrank KUBECONFIG\n"
     )
     print("  kubectl get pods --all-namespaces")
-    for playbook in ("report", "cleanup"):
-        print(f"  {shlex.join(_command(playbook, DSTACK))}")
+    for playbook, system in (("report", SPARK), ("cleanup", SPARK), ("report", _dstack(dstack_url))):
+        print(f"  {shlex.join(_command(playbook, system))}")
     print("\nPress Ctrl-C here to stop it and remove its files.", flush=True)
     signal.pause()
 
@@ -92,14 +89,17 @@ def main() -> None:
     for stop in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, signal.default_int_handler)
     print("Starting etcd and kube-apiserver on loopback, and making a mess.", flush=True)
-    with suppress(KeyboardInterrupt), ControlPlane(audit=False) as plane:
-        make_mess(plane.api)
+    runs = [job_systems.dstack_run(number, pod, name=run) for number, (run, pod) in enumerate(LIVE_RUNS.items())]
+    dstack = LoopbackServer(job_systems.dstack(runs))
+    with suppress(KeyboardInterrupt), ControlPlane(audit=False) as plane, dstack:
+        on_nodes = make_mess(plane.api)
         (plane.folder / "home").mkdir()
         ansible = Ansible(plane.folder / "home", plane.kubeconfig())
-        if arguments.sandbox:
-            sandbox(ansible)
-        else:
-            demo(plane, ansible)
+        with slow_kubelet(on_nodes, 1):
+            if arguments.sandbox:
+                sandbox(ansible, dstack.url)
+            else:
+                demo(plane, ansible, dstack.url)
     print("The cluster is stopped.")
 
 

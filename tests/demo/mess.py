@@ -2,8 +2,9 @@
 
 from tests.harness.api import Api
 from tests.harness.control_plane import HAS_DEVICE_CLAIMS
-from tests.harness.scene import HOUR, Scene
+from tests.harness.scene import HOUR, Scene, airflow_labels
 
+LIVE_RUNS = {"train": "dstack-main-train-0-0-z8r5t6ef", "serve": "dstack-main-serve-0-0-w2n8j3gh"}
 CANCELLED_BUILD = "0198f2c4-7d1e-4b5a-9c3f-5e2a8b7d6c10"
 RUNNING_BUILD = "0198f2c4-91aa-4e07-b2d8-3c6f1a9e4b22"
 
@@ -16,15 +17,27 @@ def _on_gpu_node(gpus: int) -> dict:
     }
 
 
-def make_mess(api: Api) -> None:
+def make_mess(api: Api) -> Scene:
+    """Returns the scene whose running pods are on a node, and so need a kubelet to go."""
+    spark = Scene(api, "spark")
+    spark.spark_application("ingest", "Succeeded", 5 * HOUR)
+    spark.spark_application("rollup", "Failed", 50 * HOUR)
+    spark.spark_application("export", "Failed", 2 * HOUR)
+    spark.spark_application("stream", "Running", 30 * HOUR)
+    spark.spark_application("debug", "Failed", 90 * HOUR, annotations={"kubesweep/keep": "true"})
+    spark.idle_spark_client("notebook")
+
+    # The server crashed before it had recorded train's first pod, and made another.
     dstack = Scene(api, "dstack")
     dstack.dstack_jump_pod()
-    dstack.dstack_job("dstack-main-train-0-0-k3v9x2ab", "Succeeded", 5 * HOUR, spec=_on_gpu_node(4))
-    dstack.dstack_job("dstack-main-eval-0-0-p7q1m4cd", "Failed", 50 * HOUR, spec=_on_gpu_node(1))
-    dstack.dstack_job("dstack-main-tune-0-0-z8r5t6ef", "Failed", 2 * HOUR, spec=_on_gpu_node(2))
-    dstack.dstack_job("dstack-main-serve-0-0-w2n8j3gh", "Running", 30 * HOUR, spec=_on_gpu_node(1))
+    dstack.dstack_job("dstack-main-train-0-0-k3v9x2ab", "Running", 5 * HOUR, spec=_on_gpu_node(4))
+    for pod in LIVE_RUNS.values():
+        dstack.dstack_job(pod, "Running", 5 * HOUR, spec=_on_gpu_node(4))
     dstack.dstack_job("dstack-main-sweep-0-0-b6c4y9ij", None)
-    dstack.dstack_job("dstack-main-debug-0-0-d1f7u5kl", "Failed", 90 * HOUR, annotations={"kubesweep/keep": "true"})
+
+    airflow = Scene(api, "airflow")
+    airflow.pod("etl-extract-x4k2m9qa", "Failed", 30 * HOUR, labels=airflow_labels("extract", "executor"))
+    airflow.pod("load-7hq3z5nc", "Succeeded", 30 * HOUR, labels=airflow_labels("load", "pod_operator"))
 
     armada = Scene(api, "armada")
     for number in range(5):
@@ -40,3 +53,4 @@ def make_mess(api: Api) -> None:
         research = Scene(api, "research")
         claims = {"resourceClaims": [{"name": "gpu", "resourceClaimName": "shared-gpu"}]}
         research.device_claim("shared-gpu", [research.pod("notebook", "Failed", 70 * HOUR, spec=claims)])
+    return dstack

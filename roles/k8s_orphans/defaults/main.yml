@@ -9,7 +9,7 @@ k8s_orphans_fail_on_orphans: false
 k8s_orphans_in_process: true
 
 # These have no safe default. Null or blank is an error, so leave them undefined when they are not wanted.
-# k8s_orphans_preset: dstack
+# k8s_orphans_preset: spark
 # k8s_orphans_namespaces: [ci]
 # k8s_orphans_all_namespaces: true
 # k8s_orphans_label_selectors: [team=ml]
