@@ -45,7 +45,7 @@ unit: venv ## Tests of pure logic
 	$(RUN) pytest tests/unit -q $(ARGS)
 
 integration: binaries ## Tests through ansible-playbook against a real API server
-	$(RUN) pytest tests/integration -q --numprocesses 2 --dist loadfile $(ARGS)
+	$(RUN) pytest tests/integration -q --numprocesses 3 --dist loadfile $(ARGS)
 
 test-browser: venv ## The HTML report in headless Chromium
 	$(RUN) pytest tests/browser -q $(ARGS)

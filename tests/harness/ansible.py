@@ -13,6 +13,7 @@ import psutil
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent
+_DELETE = "kubesweep.orphans.k8s_orphan_delete"
 _AMBIENT = re.compile(r"ANSIBLE_|K8S_AUTH_|KUBECONFIG$|KUBERNETES_SERVICE_|(https?|all|no)_proxy$", re.I)
 
 
@@ -32,6 +33,7 @@ class Ansible:
     def __init__(self, folder: Path, kubeconfig: Path | None = None, *, link_checkout: bool = True) -> None:
         self.folder = folder
         self.playbook_arguments: list[str] = []  # for every ansible-playbook
+        self.delete_variables: dict = {}  # for every delete task
         self.collections = folder / "collections"
         if link_checkout:
             link = self.collections / "ansible_collections" / "kubesweep" / "orphans"
@@ -89,6 +91,7 @@ class Ansible:
         return Path(name)
 
     def write_play(self, tasks: list[dict], **keywords: object) -> Path:
+        tasks = [{"vars": self.delete_variables, **task} if _DELETE in task else task for task in tasks]
         return self.write_json([{"hosts": "localhost", "gather_facts": False, "tasks": tasks, **keywords}])
 
     def results(self, tasks: list[dict], *arguments: object, env: dict | None = None, **keywords: object) -> list[dict]:
@@ -127,4 +130,4 @@ def scan_task(**options: object) -> dict:
 
 
 def delete_task(plan: object = "{{ ansible_facts['k8s_orphans'] }}", **options: object) -> dict:
-    return {"kubesweep.orphans.k8s_orphan_delete": {"plan": plan, **options}}
+    return {_DELETE: {"plan": plan, **options}}

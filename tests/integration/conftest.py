@@ -46,6 +46,12 @@ def both_paths(request, ansible):
     return request.param
 
 
+@pytest.fixture(params=["worker", "module"])
+def both_delete_paths(request, ansible):
+    """The same for the delete tasks alone. A module's start costs seconds."""
+    ansible.delete_variables = {"k8s_orphans_in_process": request.param == "worker"}
+
+
 @pytest.fixture
 def proxy(plane, scene, ansible):
     """Puts itself between `ansible` and the server."""

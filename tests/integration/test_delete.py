@@ -9,7 +9,7 @@ from tests.harness.plans import actions, verdicts
 from tests.harness.scene import ago, dstack_labels, dstack_objects
 from tests.harness.waiting import wait_until
 
-pytestmark = pytest.mark.usefixtures("both_paths")
+pytestmark = pytest.mark.usefixtures("both_delete_paths")
 
 ON_NODE = {"nodeName": "node-1"}
 HOLD = ["example.com/hold"]

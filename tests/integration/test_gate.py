@@ -231,15 +231,20 @@ def test_one_odd_object_does_not_stop_the_other_groups(scene, new_scene, ansible
     scene.dstack_job("greedy", "Running", spec={**ON_NODE, "containers": greedy})
     scene.dstack_job("plain")
     odd = new_scene()
-    odd.api.define("Issuer.cert-manager.io")
-    odd.add("Issuer.cert-manager.io", "odd", {"spec": {"tokenSecretRef": {"name": {"not": "a name"}}}})
+    odd.api.define("Rollout.argoproj.io")
+    odd.add("Rollout.argoproj.io", "odd", {"spec": {"template": "no mapping"}})
     odd.dstack_job("beside")
-    options = {"namespaces": [scene.namespace, odd.namespace], "usage_checks": ["Issuer"], "min_age": 0, **ALL_INACTIVE}
+    options = {
+        "namespaces": [scene.namespace, odd.namespace],
+        "usage_checks": ["Rollout"],
+        "min_age": 0,
+        **ALL_INACTIVE,
+    }
 
     scan, _ = ansible.results([scan_task(preset="dstack", **options), delete_task(grace_period=0)])
 
-    assert (scene.names(), odd.names()) == (set(), {"Secret/beside-registry-auth"})
-    assert "Issuer odd" in " ".join(scan.output.split())
+    assert (scene.names(), odd.names()) == (set(), dstack_objects("beside") - {"Pod/beside"})
+    assert "Rollout odd" in " ".join(scan.output.split())
 
 
 def test_an_expression_that_fails_mid_run_stops_only_its_group(scene, ansible):

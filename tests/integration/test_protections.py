@@ -60,7 +60,7 @@ def test_what_is_in_use_stays_under_the_documented_role(plane, scene, new_scene,
     scene.add("ServiceAccount", "latecomer", {"secrets": [{"name": "late"}]})
     (result,) = ansible.results([delete_task(scan.plan)])
 
-    assert scan.plan["unlisted"] == []
+    assert {gap["namespace"] for gap in scan.plan["unlisted"]} == {"*"}
     assert {group["name"]: group["detail"] for group in scan.plan["groups"] if group["reason"] == "in_use"} == {
         "cron": "CronJob nightly",
         "tls": "Ingress web",

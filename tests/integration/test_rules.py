@@ -69,8 +69,13 @@ def test_stuck_abandoned_expired_and_custom(scene, ansible):
     scene.pod("unscheduled", "Pending")
     scene.pod("no-image", "Pending", waiting="ImagePullBackOff")
     scene.pod("recovers", "Pending", waiting="ErrImagePull")
-    scene.pod("silent", "Running", annotations={"beat": str(int((time.time() - HOUR) * 1000))})
-    scene.pod("beating", "Running", annotations={"beat": ago(0)})
+    scene.pod("stamped-once", "Running", annotations={"beat": ago(HOUR)})
+    for name in ("silent", "beating"):
+        scene.pod(name, "Running", annotations={"beat": ago(0)})
+    time.sleep(1)
+    for name, beat in (("silent", str(int(time.time() * 1000))), ("beating", ago(-HOUR))):
+        scene.patch("Pod", name, {"metadata": {"annotations": {"beat": beat}}})
+    time.sleep(2)
     scene.pod("lapsed", "Running", annotations={"janitor/expires": "2020-01-01"})
     scene.pod("garbled", "Running", annotations={"janitor/ttl": "soon"})
     scene.pod("scratch", "Running", labels={"tier": "scratch"})
@@ -78,7 +83,7 @@ def test_stuck_abandoned_expired_and_custom(scene, ansible):
         "preset": "any",
         "image_error_ttl": "30s",
         "heartbeat_annotation": "beat",
-        "abandoned_ttl": "10m",
+        "abandoned_ttl": "1s",
         "honor_expiry_markers": True,
         "orphan_when": "metadata.labels.tier == 'scratch'",
         "min_age": 0,
@@ -99,7 +104,7 @@ def test_stuck_abandoned_expired_and_custom(scene, ansible):
     assert scan.plan["summary"]["by_reason"] == {"abandoned": 1, "custom": 1, "expired": 1, "stuck": 2}
     assert "janitor/ttl=soon, which cannot be read" in scan.output
     assert result.reasons("kept") == {"Pod/recovers": "recovered"}
-    assert scene.names() == {"Pod/unscheduled", "Pod/recovers", "Pod/beating", "Pod/garbled"}
+    assert scene.names() == {"Pod/unscheduled", "Pod/recovers", "Pod/stamped-once", "Pod/beating", "Pod/garbled"}
 
 
 def test_companions_of_a_custom_kind(scene, ansible):

@@ -16,7 +16,7 @@ from tests.harness.proxy import status
 from tests.harness.scene import dstack_objects
 from tests.harness.waiting import wait_until
 
-pytestmark = pytest.mark.usefixtures("both_paths")
+pytestmark = pytest.mark.usefixtures("both_delete_paths")
 
 SCAN = scan_task(preset="dstack")
 ALWAYS = float("inf")
