@@ -139,7 +139,8 @@ def test_dstacks_silence_is_not_its_word(scene, ansible, dstack):
         for run in ("unloadable", "forgotten"):
             pods[run] = dstack.start(dstack.submit(run))
             dstack.wait_until_recorded(run)
-        stranger = dstack.call("users/create", username="stranger", global_role="user")["creds"]["token"]
+        dstack.call("users/create", username="stranger", global_role="user")
+        stranger = dstack.call("users/get_user", username="stranger")["creds"]["token"]
     with closing(sqlite3.connect(dstack.database)) as database, database:
         database.execute("UPDATE runs SET run_spec = '{\"configuration\": 1}' WHERE run_name = 'unloadable'")
         database.execute("UPDATE runs SET deleted = 1, status = 'TERMINATED' WHERE run_name = 'forgotten'")
