@@ -39,11 +39,16 @@ options:
     type: bool
     aliases: [verify_ssl]
   ca_cert:
-    description: The CA certificates to trust. Falls back to E(K8S_AUTH_CA_CERT) or E(K8S_AUTH_SSL_CA_CERT).
+    description:
+      - The certificates to trust, for the server and for an https proxy. Each may be a root, an intermediate or the
+        server's own.
+      - Falls back to E(K8S_AUTH_CA_CERT) or E(K8S_AUTH_SSL_CA_CERT).
     type: path
     aliases: [ssl_ca_cert]
   client_cert:
-    description: A client certificate. Falls back to E(K8S_AUTH_CLIENT_CERT) or E(K8S_AUTH_CERT_FILE).
+    description:
+      - A client certificate. It needs O(client_key), unless the same file holds the key.
+      - Falls back to E(K8S_AUTH_CLIENT_CERT) or E(K8S_AUTH_CERT_FILE).
     type: path
     aliases: [cert_file]
   client_key:
@@ -51,13 +56,20 @@ options:
     type: path
     aliases: [key_file]
   proxy:
-    description: The URL of an HTTP proxy. Falls back to E(K8S_AUTH_PROXY).
+    description:
+      - The URL of an C(http), C(https) or C(socks5) proxy. It may hold a percent-encoded user and password.
+      - Falls back to E(K8S_AUTH_PROXY), the kubeconfig's C(proxy-url), E(HTTPS_PROXY) or E(HTTP_PROXY) by the server's
+        scheme, and E(ALL_PROXY), in that order. The last three never apply to a server on loopback.
     type: str
   no_proxy:
-    description: Hosts, domains and networks to reach directly, separated by commas. Falls back to E(K8S_AUTH_NO_PROXY).
+    description:
+      - Hosts, domains and networks to reach directly, separated by commas. Falls back to E(K8S_AUTH_NO_PROXY).
+      - It applies to every proxy, whereas E(NO_PROXY) leaves the kubeconfig's C(proxy-url) alone.
     type: str
   proxy_headers:
-    description: Headers for the proxy. Without this option they come from the variables named below.
+    description:
+      - Headers for the proxy. Without this option they come from the variables named below.
+      - A SOCKS proxy takes only O(proxy_headers.proxy_basic_auth), as its login. The task warns if no proxy is set.
     type: dict
     suboptions:
       proxy_basic_auth:
@@ -74,10 +86,12 @@ options:
       - Whether to save a refreshed OIDC token to its kubeconfig file. Falls back to E(K8S_AUTH_PERSIST_CONFIG).
     type: bool
   impersonate_user:
-    description: The user to act as. Falls back to E(K8S_AUTH_IMPERSONATE_USER).
+    description: The user to act as. Falls back to E(K8S_AUTH_IMPERSONATE_USER), then the kubeconfig's C(as).
     type: str
   impersonate_groups:
-    description: The groups to act as. Falls back to E(K8S_AUTH_IMPERSONATE_GROUPS), separated by commas.
+    description:
+      - The groups to act as, together with a user.
+      - Falls back to E(K8S_AUTH_IMPERSONATE_GROUPS), separated by commas, then the kubeconfig's C(as-groups).
     type: list
     elements: str
   request_timeout:
@@ -92,6 +106,7 @@ notes:
     O(persist_config), because that is how an unset variable arrives. Use the C(omit) variable to leave an option out.
 requirements:
   - python >= 3.10
-  - kubernetes >= 26.1.0, except 36.0.0
+  - kubernetes >= 26.1.0, with urllib3 >= 1.26
   - jmespath >= 1.0.0
+  - PySocks, for a SOCKS proxy only
 """

@@ -30,6 +30,14 @@ _ATTEMPTS_AT_FIRST_CONTACT = 3
 _LONGEST_BACKOFF = 5.0
 _LONGEST_RETRY_AFTER = 60.0
 
+_CA_ADVICE = "Check ca_cert, or the kubeconfig's certificate-authority."
+# By OpenSSL's code for why it rejects a certificate. Without one, the handshake failed in another way.
+_TLS_ADVICE: dict[int | None, str] = {
+    None: "Check that it speaks TLS, and check client_cert and client_key.",
+    **dict.fromkeys((9, 10), "Check the dates of its certificates, and this machine's clock."),
+    **dict.fromkeys((62, 64), "Check host, or the kubeconfig's server and tls-server-name."),
+}
+
 
 class ApiError(OrphansError):
     """`status` is 0 if no usable reply came."""
@@ -117,7 +125,7 @@ class Client:
                 *lines, rest = (rest + chunk).split(b"\n")
                 yield from filter(None, lines)
         except (transport.HTTPError, OSError) as error:
-            raise _transport_failure(error, self.connection.server, timeout) from None
+            raise _transport_failure(error, self.connection, timeout) from None
         finally:
             reply.close()
             reply.release_conn()
@@ -179,26 +187,30 @@ class Client:
                 method, connection.path_prefix + path, retries=False, redirect=False, **options
             )
         except (transport.HTTPError, OSError) as error:
-            raise _transport_failure(error, connection.server, options["timeout"]) from None
+            raise _transport_failure(error, connection, options["timeout"]) from None
 
 
-def _transport_failure(error: Exception, server: str, timeout: float) -> ApiError:
-    if isinstance(error, transport.ProxyError):
-        return ApiError(f"proxy: cannot reach {server} through it: {_cause(error)}.", 0, "unreachable")
-    if isinstance(error, (transport.NewConnectionError, transport.ConnectTimeoutError)):
-        return ApiError(f"Cannot reach {server}: {_cause(error)}.", 0, "unreachable")
+def _transport_failure(error: Exception, connection: Connection, timeout: float) -> ApiError:
+    server, proxy = connection.server, connection.proxy_source
+    if isinstance(error, (transport.ProxyError, transport.NewConnectionError, transport.ConnectTimeoutError)):
+        failure = f"{proxy}: cannot reach {server} through it" if proxy else f"Cannot reach {server}"
+        return ApiError(f"{failure}: {_cause(error)}.", 0, "unreachable")
     if isinstance(error, transport.TimeoutError):
         return ApiError(f"{server} did not answer within request_timeout ({timeout:g}s).", 0, "timeout")
     if isinstance(error, transport.SSLError) and "EOF" not in str(error):
-        return ApiError(f"TLS with {server} failed: {_cause(error)}. Check ca_cert, client_cert and client_key.")
+        advice = _TLS_ADVICE.get(getattr(_innermost(error), "verify_code", None), _CA_ADVICE)
+        return ApiError(f"TLS with {server}{f' through {proxy}' if proxy else ''} failed: {_cause(error)}. {advice}")
     return ApiError(f"The connection to {server} broke: {_cause(error)}.", 0, "broken")
 
 
-def _cause(error: BaseException) -> str:
-    """The innermost error, since urllib3's wrappers print object addresses."""
+def _innermost(error: BaseException) -> BaseException:
+    """urllib3's wrappers print object addresses."""
     inner = error.__cause__ or next((arg for arg in error.args if isinstance(arg, Exception)), error.__context__)
-    if inner:
-        return _cause(inner)
+    return _innermost(inner) if inner else error
+
+
+def _cause(error: BaseException) -> str:
+    error = _innermost(error)
     return str(getattr(error, "verify_message", None) or getattr(error, "strerror", None) or error).rstrip(".")
 
 

@@ -36,6 +36,8 @@ class Cluster:
         client = Client(partial(connect, options, timeout), timeout)
         if not client.connection.verifies_tls:
             warn(f"TLS verification of {client.connection.server} is turned off.")
+        for warning in client.connection.warnings:
+            warn(warning)
         return cls(client, concurrency)
 
     def identify(self) -> Json:

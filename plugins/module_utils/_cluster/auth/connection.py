@@ -1,32 +1,32 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Decides which server to speak to, and as whom. The kubernetes package reads credentials and picks the proxy."""
+"""Decides which server to speak to, and as whom."""
 
 from __future__ import annotations
 
 import os
+import re
 import typing as t
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from ..._errors import OrphansError, reading, shown
+from ..._errors import OrphansError, shown
 from ..._objects.types import Json
-from ..._options import values
 from .environment import has_credentials, with_variables
+from .headers import request_headers
 from .kubeconfig import Kubeconfig, ambient_paths
-from .tls import tls_context
+from .pool import Pool
+from .proxy import choose_proxy
+from .settings import Credentials, Server, basic_authorization, is_host
 
 try:
-    import urllib3
+    import kubernetes
     from kubernetes.client import Configuration
-    from kubernetes.client.rest import RESTClientObject
     from kubernetes.config import ConfigException, incluster_config
 except ImportError:
     pass  # The modules report a missing library before they connect.
 
-_LOOPBACK = ("127.0.0.1", "::1")
-_IDLE_CONNECTIONS = 1024  # Enough for every watch and write: one that the pool turns away costs a new handshake.
-_FILES = {"ca_cert": "ssl_ca_cert", "client_cert": "cert_file", "client_key": "key_file"}
+OLDEST_CLIENT = "26.1.0"
 
 
 @dataclass(frozen=True)
@@ -38,47 +38,50 @@ class Connection:
     headers: t.Any
     pool: t.Any
     path_prefix: str
+    proxy_source: str | None = None
+    warnings: tuple[str, ...] = ()
 
 
 def connect(task_options: Json, timeout: float) -> Connection:
     """Precedence is kubectl's: the task, K8S_AUTH_*, KUBECONFIG, ~/.kube/config, the in-cluster account."""
+    _refuse_old_client()
     options = with_variables(task_options, os.environ)
-    configuration = Configuration()
     kubeconfig = _choose_kubeconfig(options)
-    namespace = kubeconfig.namespace if kubeconfig else "default"
     if kubeconfig:
-        # A client certificate from the kubeconfig would outrank the task's token at the server.
-        persist = bool(options.get("persist_config"))
-        kubeconfig.apply(configuration, timeout, with_user=not has_credentials(options), persist=persist)
-    elif "host" not in options:
-        namespace = _load_in_cluster(configuration)
-    _lay_over(options, configuration)
-    configuration.connection_pool_maxsize = _IDLE_CONNECTIONS
-    try:
-        pool, path_prefix = _pool(configuration)
-    except (ValueError, ImportError, urllib3.exceptions.HTTPError):
-        raise OrphansError("proxy: it is not an http or https URL.") from None
+        server, credentials, namespace = kubeconfig.server(), Credentials(), kubeconfig.namespace
+    elif "host" in options:
+        server, credentials, namespace = Server(options["host"]), Credentials(), "default"
+    else:
+        server, credentials, namespace = _in_cluster()
+    server = _server_with(options, server)
+    warnings: list[str] = []
+    proxy = choose_proxy(server, options, os.environ, warnings.append)
+    if "ca_cert" in options and not (server.uses_tls or (proxy and proxy.url.startswith("https:"))):
+        warnings.append(f"ca_cert: {server.url} is not an https URL, so nothing is verified.")
+    # A client certificate from the kubeconfig would outrank the task's token at the server.
+    if kubeconfig and not has_credentials(options):
+        credentials = kubeconfig.credentials(server, timeout, persist=bool(options.get("persist_config")))
+    credentials = _credentials_with(options, credentials, server)
+    pool = Pool(server, credentials, proxy)
     return Connection(
-        server=configuration.host,
+        server=server.url,
         context=kubeconfig.context if kubeconfig else None,
         namespace=namespace,
-        verifies_tls=configuration.verify_ssl or not configuration.host.startswith("https"),
-        headers=_headers(options, configuration, kubeconfig.user if kubeconfig else {}),
+        verifies_tls=server.verify or not server.uses_tls,
+        headers=request_headers(server, credentials, options, kubeconfig.user if kubeconfig else {}),
         pool=pool,
-        path_prefix=path_prefix,
+        path_prefix=pool.path_prefix,
+        proxy_source=proxy.source if proxy else None,
+        warnings=tuple(warnings),
     )
 
 
-def _pool(configuration: t.Any) -> tuple[t.Any, str]:
-    """The connections to the server, and what goes before a request's path."""
-    manager = RESTClientObject(configuration).pool_manager
-    pems = [manager.connection_pool_kw.pop(name) for name in ("ca_certs", "cert_file", "key_file")]
-    context = manager.connection_pool_kw["ssl_context"] = tls_context(*pems, verify=configuration.verify_ssl)
-    if isinstance(manager, urllib3.ProxyManager) and manager.proxy_config:
-        manager.connection_pool_kw["_proxy_config"] = manager.proxy_config._replace(ssl_context=context)
-        return manager, configuration.host
-    # The manager would parse the URL and look up this same pool for every request.
-    return manager.connection_from_url(configuration.host), urlsplit(configuration.host).path
+def _refuse_old_client() -> None:
+    found, oldest = ([*map(int, re.findall(r"\d+", text))] for text in (kubernetes.__version__, OLDEST_CLIENT))
+    if found < oldest:
+        raise OrphansError(
+            f"The Python package kubernetes is {kubernetes.__version__}; install {OLDEST_CLIENT} or later."
+        )
 
 
 def _choose_kubeconfig(options: Json) -> Kubeconfig | None:
@@ -90,76 +93,64 @@ def _choose_kubeconfig(options: Json) -> Kubeconfig | None:
     return Kubeconfig(paths, options.get("context")) if paths or "context" in options else None
 
 
-def _load_in_cluster(configuration: t.Any) -> str:
-    """Returns the account's namespace."""
+def _in_cluster() -> tuple[Server, Credentials, str]:
+    account = Configuration()
     try:
-        incluster_config.load_incluster_config(client_configuration=configuration)
-        return Path(incluster_config.SERVICE_TOKEN_FILENAME).with_name("namespace").read_text("utf-8").strip()
+        incluster_config.load_incluster_config(client_configuration=account)
+        namespace = Path(incluster_config.SERVICE_TOKEN_FILENAME).with_name("namespace").read_text("utf-8").strip()
     except (ConfigException, OSError):
         raise OrphansError(
             "No cluster is configured: set kubeconfig or host, or K8S_AUTH_KUBECONFIG or KUBECONFIG, "
             "or run in a pod with a service account."
         ) from None
+    (authorization,) = set(account.api_key.values())  # The client's releases file it under different keys.
+    return Server(account.host, account.ssl_ca_cert), Credentials(authorization.strip()), namespace
 
 
-def _lay_over(options: Json, configuration: t.Any) -> None:
-    configuration.host = _server_url(options.get("host", configuration.host))
-    for option, attribute in _FILES.items():
-        if option in options:
-            if not os.access(options[option], os.R_OK) or os.path.isdir(options[option]):
-                raise OrphansError(f"{option}: cannot read {shown(options[option])}.")
-            setattr(configuration, attribute, options[option])
-    # Naming a CA asks for verification, whatever the kubeconfig says.
-    configuration.verify_ssl = options.get("validate_certs", configuration.verify_ssl or "ca_cert" in options)
-    for option in options.keys() & {"proxy", "no_proxy"}:
-        setattr(configuration, option, options[option])
-    if headers := options.get("proxy_headers"):
-        configuration.proxy_headers = urllib3.make_headers(**headers)
+def _server_with(options: Json, server: Server) -> Server:
+    return replace(
+        server,
+        url=_server_url(options.get("host", server.url)),
+        ca_cert=_file(options, "ca_cert") or server.ca_cert,
+        # Naming a CA asks for verification, whatever the kubeconfig says.
+        verify=options.get("validate_certs", server.verify or "ca_cert" in options),
+    )
+
+
+def _credentials_with(options: Json, found: Credentials, server: Server) -> Credentials:
+    certificate = _file(options, "client_cert") or found.client_cert
+    if "client_key" in options and not certificate:
+        raise OrphansError("client_key: it needs client_cert.")
+    if "client_cert" in options and not server.uses_tls:
+        raise OrphansError(f"client_cert: it needs an https URL, and the server is {server.url}.")
+    key = _file(options, "client_key") or found.client_key
+    return Credentials(_authorization(options) or found.authorization, certificate, key)
+
+
+def _authorization(options: Json) -> str | None:
+    login = options.keys() & {"username", "password"}
+    if "api_key" in options:
+        if login:
+            raise OrphansError(f"api_key and {max(login)}: set only one.")
+        return "Bearer " + str(options["api_key"]).lstrip("\ufeff").strip()
+    if len(login) == 1:
+        raise OrphansError("username and password: set both or neither.")
+    return basic_authorization(f"{options['username']}:{options['password']}".encode()) if login else None
+
+
+def _file(options: Json, option: str) -> str | None:
+    if option in options and (not os.access(options[option], os.R_OK) or os.path.isdir(options[option])):
+        raise OrphansError(f"{option}: cannot read {shown(options[option])}.")
+    return options.get(option)
 
 
 def _server_url(host: str) -> str:
     url = (host if "://" in host else f"https://{host}").strip().rstrip("/")
     try:
         parts = urlsplit(url)
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and "@" not in parts.netloc
+        valid = parts.scheme in ("http", "https") and parts.port != 0 and "@" not in parts.netloc
     except ValueError:
         valid = False
-    if not valid:
+    if not (valid and is_host(parts.hostname)):
         raise OrphansError("host: it must look like https://name:port, with no user name or password in it.")
     return url
-
-
-def _headers(options: Json, configuration: t.Any, kubeconfig_user: Json) -> t.Any:
-    headers = urllib3.response.HTTPHeaderDict({"User-Agent": "kubesweep.orphans"})
-    if urlsplit(configuration.host).hostname not in _LOOPBACK:  # There it would only cost processor time.
-        headers["Accept-Encoding"] = "gzip"
-    if authorization := _authorization(options, configuration):
-        with reading("api_key" if "api_key" in options else "the account's token"):
-            headers["Authorization"] = values.token(authorization)
-    user = options.get("impersonate_user", kubeconfig_user.get("as"))
-    groups = options.get("impersonate_groups", kubeconfig_user.get("as-groups")) or ()
-    if groups and not user:
-        raise OrphansError("impersonate_groups: it needs impersonate_user.")
-    if user:
-        headers["Impersonate-User"] = _header_value("impersonate_user", user)
-    for group in groups:
-        headers.add("Impersonate-Group", _header_value("impersonate_groups", group))
-    return headers
-
-
-def _header_value(option: str, name: object) -> str:
-    if not str(name).strip().isprintable():
-        raise OrphansError(f"{option}: {shown(name)} has a line break or another control character.")
-    return str(name).strip().encode().decode("latin-1")  # http.client sends Latin-1, and the server reads UTF-8.
-
-
-def _authorization(options: Json, configuration: t.Any) -> str:
-    if "api_key" in options:
-        return "Bearer " + str(options["api_key"]).lstrip("\ufeff").strip()
-    if ("username" in options) != ("password" in options):
-        raise OrphansError("username and password: set both or neither.")
-    if "username" in options:
-        return urllib3.make_headers(basic_auth=f"{options['username']}:{options['password']}")["authorization"]
-    # The hook would run a credential plugin again. Client.request connects anew when a credential is refused.
-    configuration.refresh_api_key_hook = None
-    return next((str(setting["value"] or "").strip() for setting in configuration.auth_settings().values()), "")

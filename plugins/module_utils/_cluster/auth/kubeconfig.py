@@ -5,26 +5,23 @@ from __future__ import annotations
 
 import base64
 import copy
-import logging
 import os
-import typing as t
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..._errors import OrphansError, shown
 from ..._objects.types import Json
-from ..event_loop import EventLoop
+from .auth_provider import ask_provider
 from .exec_plugin import run_plugin
+from .settings import Credentials, Pem, Server, basic_authorization, is_host
 
 try:
     import yaml
-    from kubernetes.config.kube_config import ConfigNode, KubeConfigLoader
 except ImportError:
     pass  # The modules report a missing library before they connect.
 
 _SECTIONS = ("clusters", "contexts", "users")
-_PEMS = {"ssl_ca_cert": "certificate-authority", "cert_file": "client-certificate", "key_file": "client-key"}
+_PLUGIN_EXTENSION = "client.authentication.k8s.io/exec"
 
 
 @dataclass
@@ -82,7 +79,7 @@ class Kubeconfig:
                     raise OrphansError(f"kubeconfig: each entry of {section} needs a name and a {section[:-1]}.")
                 for entry in entries:
                     self._entries[section].setdefault(str(entry["name"]), (entry, found.path))
-        self._paths: dict[str, str | None] = {}  # of the files that the chosen entries are in
+        self._folders: dict[str, str] = {}  # of the files that the chosen entries are in
         current = (found.document.get("current-context") for found in self._sources)
         self.context = str(context or next(filter(None, current), ""))
         if not self.context:
@@ -96,62 +93,77 @@ class Kubeconfig:
         if name not in self._entries[section]:
             known = ", ".join(sorted(self._entries[section])) or "none"
             raise OrphansError(f"{option}: the kubeconfig has no {section[:-1]} {shown(name)}; it has {known}.")
-        entry, self._paths[section] = self._entries[section][name]
-        return t.cast(Json, entry[section[:-1]])
+        entry, path = self._entries[section][name]
+        self._folders[section] = os.path.dirname(path or "")
+        # To kubectl, an empty field is an absent one.
+        return {key: value for key, value in (entry.get(section[:-1]) or {}).items() if value not in (None, "")}
 
-    def apply(self, configuration: t.Any, timeout: float, *, with_user: bool, persist: bool) -> None:
-        """Embedded certificates and keys are set as bytes, where the client would write them to files."""
-        if not self._cluster.get("server"):
+    def server(self) -> Server:
+        cluster = self._cluster
+        if "server" not in cluster:
             raise OrphansError(f"kubeconfig: the cluster of context {self.context} has no server.")
-        user = dict(self.user) if with_user else {}
-        plugin = user.pop("exec", None)
-        if plugin is not None and not user.keys() & {"token", "tokenFile", "auth-provider"}:
-            user.update(self._run_plugin(plugin, timeout))
-        cluster = dict(self._cluster)
-        try:
-            embedded = {
-                name: _take_embedded(cluster if name == "ssl_ca_cert" else user, key) for name, key in _PEMS.items()
-            }
-            complaints = self._load(configuration, cluster, user, self._save_changes if persist else None, timeout)
-        except Exception as error:  # The client lets anything through, from binascii.Error to OAuth errors.
-            raise OrphansError(f"kubeconfig: context {self.context} cannot be used: {error}.") from None
-        for name, pem in embedded.items():
-            setattr(configuration, name, pem or getattr(configuration, name))
-        if "insecure-skip-tls-verify" in cluster:
-            # The client takes the string "false" for true.
-            configuration.verify_ssl = cluster["insecure-skip-tls-verify"] is not True
-        if "auth-provider" in user and (complaints or not (configuration.api_key or configuration.cert_file)):
-            raise self._plugin_failure(" ".join(complaints)[:300].strip().rstrip(".") or "it gave no credential")
+        tls_name = str(cluster.get("tls-server-name", ""))
+        if tls_name and not is_host(tls_name.strip("[]")):
+            raise OrphansError(f"kubeconfig: tls-server-name {shown(tls_name)} is not a host name.")
+        extensions = cluster.get("extensions") or []
+        if not isinstance(extensions, list) or not all(isinstance(entry, dict) for entry in extensions):
+            raise self._unusable("extensions is not a list of mappings")
+        return Server(
+            url=str(cluster["server"]),
+            ca_cert=self._pem("clusters", cluster, "certificate-authority"),
+            verify=cluster.get("insecure-skip-tls-verify") is not True,
+            tls_name=tls_name or None,
+            proxy_url=str(cluster.get("proxy-url", "")) or None,
+            compress=cluster.get("disable-compression") is not True,
+            plugin_config={entry.get("name"): entry.get("extension") for entry in extensions}.get(_PLUGIN_EXTENSION),
+        )
 
-    def _run_plugin(self, plugin: Json, timeout: float) -> Json:
-        path = self._paths["users"]
+    def credentials(self, server: Server, timeout: float, *, persist: bool) -> Credentials:
+        pair = (self._pem("users", self.user, key) for key in ("client-certificate", "client-key"))
+        written = Credentials(self._authorization(), *pair)
+        suffices = written.authorization or written.client_cert
         try:
-            return run_plugin(plugin, self._cluster, os.path.dirname(path) if path else None, timeout)
+            if "auth-provider" in self.user:
+                provided = ask_provider(self.user["auth-provider"], self._save_changes if persist else None, timeout)
+                if not (provided or suffices):
+                    raise ValueError(f"the auth-provider {self.user['auth-provider']['name']} gave no credential")
+                return replace(written, authorization=provided or written.authorization)
+            if "exec" in self.user and not suffices:
+                return run_plugin(self.user["exec"], server, self._folders["users"], timeout)
         except ValueError as error:
             raise self._plugin_failure(str(error)) from None
         except (KeyError, TypeError, AttributeError):
             raise self._plugin_failure("its entry or its answer is malformed") from None
+        return written
+
+    def _authorization(self) -> str:
+        token = str(self.user.get("token", "")).strip()
+        if "tokenFile" in self.user:
+            path = os.path.join(self._folders["users"], str(self.user["tokenFile"]))
+            try:
+                token = Path(path).read_text("utf-8-sig", errors="replace").strip() or token
+            except OSError as error:
+                if not token:
+                    raise self._unusable(f"tokenFile {shown(path)}: {error.strerror}") from None
+        if token:
+            return f"Bearer {token}"
+        if "username" in self.user:
+            return basic_authorization(f"{self.user['username']}:{self.user.get('password', '')}".encode())
+        return ""
+
+    def _pem(self, section: str, entry: Json, key: str) -> Pem:
+        if f"{key}-data" in entry:
+            try:
+                return base64.b64decode(entry[f"{key}-data"])
+            except (ValueError, TypeError):
+                raise self._unusable(f"{key}-data is not base64") from None
+        return os.path.join(self._folders[section], str(entry[key])) if key in entry else None
+
+    def _unusable(self, cause: str) -> OrphansError:
+        return OrphansError(f"kubeconfig: context {self.context} cannot be used: {cause}.")
 
     def _plugin_failure(self, cause: str) -> OrphansError:
         return OrphansError(f"kubeconfig: the credential plugin of context {self.context} failed: {cause}.")
-
-    def _load(self, configuration: t.Any, cluster: Json, user: Json, persister: object, timeout: float) -> list[str]:
-        """Returns what the client has logged: after a failing auth-provider, it carries on as nobody."""
-        bodies = {"clusters": cluster, "users": user, "contexts": {"cluster": "chosen", "user": "chosen"}}
-        document = {
-            section: [ConfigNode(section, {"name": "chosen", section[:-1]: body}, self._paths.get(section))]
-            for section, body in bodies.items()
-        }
-        loader = KubeConfigLoader(document, "chosen", config_base_path=None, config_persister=persister)
-        loop, complaints = EventLoop(), _Complaints()
-        loop.later(timeout, partial(_time_out, timeout))  # An auth-provider may ask a server or run a command.
-        logging.getLogger().addHandler(complaints)
-        try:
-            loop.call(partial(loader.load_and_set, configuration))
-        finally:
-            logging.getLogger().removeHandler(complaints)
-            loop.close()
-        return complaints.messages
 
     def _save_changes(self) -> None:
         for found in self._sources:
@@ -159,25 +171,5 @@ class Kubeconfig:
                 Path(found.path).write_text(yaml.safe_dump(found.document), encoding="utf-8")
 
 
-def _take_embedded(entry: Json, key: str) -> bytes | None:
-    if not (data := entry.pop(f"{key}-data", None)):
-        return None
-    entry.pop(key, None)  # The data wins over a file.
-    return base64.b64decode(data)
-
-
-def _time_out(seconds: float) -> None:
-    raise TimeoutError(f"its credentials did not load within request_timeout ({seconds:g}s)")
-
-
 def _is_entry(entry: object, section: str) -> bool:
-    return isinstance(entry, dict) and "name" in entry and isinstance(entry.get(section[:-1]), dict)
-
-
-class _Complaints(logging.Handler):
-    def __init__(self) -> None:
-        super().__init__(logging.ERROR)
-        self.messages: list[str] = []
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self.messages.append(record.getMessage())
+    return isinstance(entry, dict) and "name" in entry and isinstance(entry.get(section[:-1]) or {}, dict)
