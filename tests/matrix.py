@@ -9,7 +9,9 @@ import typing as t
 from tests.harness.ansible import ROOT
 from tests.harness.binaries import CACHE
 
-TEST_TOOLS = ("pytest", "pytest-xdist", "py-rattler", "psutil", "jmespath")
+# The unit tests of the connection call the client and urllib3 too.
+TESTS = ("tests/integration", "tests/unit/module_utils/cluster/auth")
+TEST_TOOLS = ("pytest", "pytest-xdist", "py-rattler", "psutil", "jmespath", "PySocks")
 
 
 class Corner(t.NamedTuple):
@@ -32,12 +34,12 @@ def passes(name: str, corner: Corner, arguments: list[str]) -> bool:
     run = [folder / "bin" / "python", "-m"]
     subprocess.run([*run, "pip", "install", "--quiet", "--upgrade", *corner.packages, *TEST_TOOLS], check=True)
     installed = subprocess.run([*run, "pip", "freeze"], check=True, capture_output=True, text=True).stdout.split()
-    versions = [line for line in installed if line.startswith(("ansible-core=", "kubernetes="))]
+    versions = [line for line in installed if line.startswith(("ansible-core=", "kubernetes=", "urllib3="))]
     print(f"{name}: Python {corner.python}, {', '.join(versions)}, Kubernetes {corner.kubernetes}", flush=True)
     environment = {**os.environ, "KUBERNETES_VERSION": corner.kubernetes}
     environment.pop("KUBEBUILDER_ASSETS", None)
     subprocess.run([*run, "tests.harness.binaries"], cwd=ROOT, env=environment, check=True)
-    tests = [*run, "pytest", "-q", "--numprocesses=2", "--dist=loadfile", *(arguments or ["tests/integration"])]
+    tests = [*run, "pytest", "-q", "--numprocesses=2", "--dist=loadfile", *(arguments or TESTS)]
     return subprocess.run(tests, cwd=ROOT, env=environment, check=False).returncode == 0
 
 

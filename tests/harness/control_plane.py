@@ -76,7 +76,13 @@ class ControlPlane:
 
     def _write_credentials(self) -> None:
         self.authority = Authority(self.folder)
-        self.serving_certificate = self.authority.issue("server")
+        self.serving_certificate = self.authority.issue("server", hosts=("127.0.0.1", "cluster.invalid"))
+        # The server shows each of these to a client that asks for its name.
+        self.issuers = {
+            "chained.invalid": Authority(self.folder, "intermediate", self.authority),
+            "old.invalid": Authority(self.folder, "old", key_identifiers=False),
+        }
+        self.named_certificates = {name: issuer.issue(name, hosts=(name,)) for name, issuer in self.issuers.items()}
         self.tokens = {user: secrets.token_hex(16) for user in _USERS}
         (self.folder / "tokens.csv").write_text("".join(f"{self.tokens[u]},{u},{u},{g}\n" for u, g in _USERS.items()))
         (self.folder / "audit.json").write_text(json.dumps(_AUDIT_POLICY))
@@ -93,6 +99,7 @@ class ControlPlane:
             "--endpoint-reconciler-type=none",
             f"--tls-cert-file={certificate}",
             f"--tls-private-key-file={key}",
+            *(f"--tls-sni-cert-key={pair[0]},{pair[1]}" for pair in self.named_certificates.values()),
             f"--client-ca-file={self.authority.certificate}",
             f"--token-auth-file={self.folder}/tokens.csv",
             "--authorization-mode=RBAC",

@@ -13,7 +13,6 @@ from tests.harness.loopback import LoopbackServer, Reply
 from tests.harness.proxy import FaultProxy, status
 from tests.harness.rbac import grant, rule
 from tests.harness.scene import dstack_objects
-from tests.harness.tunnel import Tunnel
 
 
 def scan(**connection):
@@ -206,19 +205,3 @@ def test_a_distant_server_behind_a_path_prefix_may_compress(plane, scene, ansibl
         (False, "gzip"),
         (True, "identity"),
     }
-
-
-def test_proxy_and_no_proxy(plane, ansible):
-    with Tunnel(plane.port) as tunnel, LoopbackServer(lambda _request: Reply(status=403)) as refusing:
-        through, around, refused = ansible.results(
-            [
-                scan(proxy=tunnel.url, proxy_headers={"proxy_basic_auth": "me:pw"}),
-                scan(proxy=refusing.url, no_proxy="example.com,127.0.0.1"),
-                scan(proxy=refusing.url),
-            ]
-        )
-
-    assert through.plan["cluster"] == around.plan["cluster"]
-    assert tunnel.greetings
-    assert all(b"basic bwu6chc=" in greeting.lower() for greeting in tunnel.greetings)
-    assert refused["msg"].startswith("proxy: cannot reach")
