@@ -36,50 +36,18 @@ _value:
 import typing as t
 from collections.abc import Mapping
 
-from ansible.errors import AnsibleFilterError
-from ansible.module_utils.common.validation import check_type_dict
-
-from ..module_utils._ansible.argument_specs import DELETE, SCAN
-from ..module_utils._options.connection import CONNECTION
-
-_PREFIX = "k8s_orphans_"
-_FLAT = ("preset", "namespaces", "all_namespaces", "label_selectors", "group_by")
-_HOMES = {"connection": CONNECTION, "scan_options": SCAN, "delete_options": DELETE}
+from ..plugin_utils._role.variables import PREFIX, delete_options, scan_options
 
 
 def role_options(variables: Mapping[str, t.Any], purpose: str) -> dict[str, t.Any]:
-    given = {name.removeprefix(_PREFIX): value for name, value in variables.items()}
-    mappings = {name: _mapping(name, given[name]) for name in _HOMES}
-    _refuse_misplaced(given, mappings)
-    if not str(given.get("report_dir", ".") or "").strip():
-        raise AnsibleFilterError(f"{_PREFIX}report_dir is null or blank.")
+    """The role's first task has checked the variables."""
+    given = {name.removeprefix(PREFIX): value for name, value in variables.items()}
     if purpose == "delete":
-        return {**mappings["connection"], **mappings["delete_options"]}
-    options = {**mappings["connection"], **mappings["scan_options"]}
-    for name in given.keys() & _FLAT:
-        if name in options:
-            raise AnsibleFilterError(f"{name} is set both as {_PREFIX}{name} and in {_PREFIX}scan_options.")
-        options[name] = given[name]
+        return delete_options(given)
+    options = scan_options(given)
     if purpose == "report" and not options.keys() & {"preset", "label_selectors"}:
         options["preset"] = "any"
     return options
-
-
-def _mapping(name: str, value: object) -> dict[str, t.Any]:
-    """`-e name=value` gives a string, and the role's argument spec accepts one without converting it."""
-    try:
-        return dict(value) if isinstance(value, Mapping) else check_type_dict(value)
-    except (TypeError, ValueError):
-        raise AnsibleFilterError(f"{_PREFIX}{name} is null, blank or not a mapping.") from None
-
-
-def _refuse_misplaced(given: Mapping[str, t.Any], mappings: Mapping[str, Mapping[str, t.Any]]) -> None:
-    """Ignoring k8s_orphans_context or k8s_orphans_namespace would clean the wrong place."""
-    if "namespace" in given and "namespaces" not in given:
-        raise AnsibleFilterError(f"{_PREFIX}namespace is not a variable of this role; use {_PREFIX}namespaces.")
-    for home, spec in _HOMES.items():
-        for name in sorted(given.keys() & spec.keys() - {*_FLAT, *mappings[home], "plan"}):
-            raise AnsibleFilterError(f"{_PREFIX}{name} is not a variable of this role; set {name} in {_PREFIX}{home}.")
 
 
 class FilterModule:

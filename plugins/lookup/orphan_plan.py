@@ -33,14 +33,13 @@ _list:
   elements: dict
 """
 
-import os
 import typing as t
 
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
 from ..module_utils._errors import OrphansError
-from ..plugin_utils._plan_file import read_plan_file
+from ..plugin_utils._plan_file import locate_plan_file, read_plan_file
 
 
 class LookupModule(LookupBase):
@@ -49,9 +48,7 @@ class LookupModule(LookupBase):
         for term in terms:
             if not isinstance(term, str) or not term.strip():
                 raise AnsibleLookupError("The plan file's name is null or blank, which is how an unset variable looks.")
-            path = os.path.expanduser(term)
-            if not os.path.exists(path):
-                path = self.find_file_in_search_path(variables, "files", path, ignore_missing=True) or path
+            path = locate_plan_file(term, t.cast(t.Any, self._loader), (variables or {}).get("ansible_search_path", []))
             try:
                 plans.append(read_plan_file(path))
             except OrphansError as error:

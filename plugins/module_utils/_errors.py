@@ -18,7 +18,7 @@ def reading(option: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise OrphansError(f"{option}: {error}.") from None
+        raise OrphansError(f"{option}: {error}" + ("" if str(error).endswith("?") else ".")) from None
 
 
 def describe(error: Exception) -> str:

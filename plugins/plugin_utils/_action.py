@@ -11,17 +11,24 @@ from pathlib import Path
 
 from ansible import constants as C
 from ansible.module_utils.parsing.convert_bool import boolean
+from ansible.parsing.dataloader import DataLoader
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._ansible.invocation import Invocation, missing_library
 from ..module_utils._errors import OrphansError, shown
 from ..module_utils._objects.types import Json
+from ..module_utils._options.connection import CONNECTION
+from ._arguments import read_arguments
 from ._in_process import run_in_process
 from ._kubeconfig import locate_kubeconfig
 from ._worker import Worker
 
 _OWN_PLAYBOOKS = Path(__file__).resolve().parents[2] / "playbooks"
 _SWITCH = "k8s_orphans_in_process"
+
+
+def is_own_playbook(loader: DataLoader) -> bool:
+    return Path(loader.get_basedir()).resolve() == _OWN_PLAYBOOKS
 
 
 class ClusterAction(ActionBase):
@@ -40,14 +47,14 @@ class ClusterAction(ActionBase):
         with Worker() as self._worker, ExitStack() as self._undo:
             try:
                 run = self.run_locally if self._is_local else self._run_module
-                return {**result, **run(dict(self._task.args), task_vars)}
+                return {**result, **run(read_arguments(self._task.args, {**CONNECTION, **self.spec}), task_vars)}
             except OrphansError as error:
                 return {**result, "failed": True, "changed": False, "msg": str(error)}
 
     def run_locally(self, arguments: Json, task_vars: Json) -> Json:
         # Ansible runs local modules in the playbook's folder. For our playbooks that is inside the collection.
-        if Path(folder := self._loader.get_basedir()).resolve() == _OWN_PLAYBOOKS:
-            self._undo.callback(self._loader.set_basedir, folder)
+        if is_own_playbook(self._loader):
+            self._undo.callback(self._loader.set_basedir, self._loader.get_basedir())
             self._loader.set_basedir(os.getcwd())
         # An inventory host that stands for a cluster should find the libraries that were installed beside Ansible.
         target_vars = task_vars.get("ansible_delegated_vars", {}).get(self._task.delegate_to, task_vars)

@@ -5,7 +5,6 @@ from __future__ import annotations
 
 import os
 import typing as t
-from collections.abc import Mapping
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.release import __version__ as ansible_version
@@ -14,6 +13,7 @@ from ..module_utils._ansible.invocation import Invocation, Work
 from ..module_utils._ansible.stopping import StopWatcher
 from ..module_utils._objects.types import Json
 from ..module_utils._options.connection import CONNECTION
+from ._arguments import plain
 
 _STRINGS_ARE_TEMPLATES = tuple(map(int, ansible_version.split(".")[:2])) < (2, 19)
 
@@ -24,10 +24,10 @@ if _STRINGS_ARE_TEMPLATES:  # Later releases deprecate it.
 def run_in_process(
     spec: Json, work: Work, arguments: Json, folder: str, stop: StopWatcher, *, check_mode: bool, diff_mode: bool
 ) -> Json | None:
-    """None leaves the task to the module, which explains invalid arguments in Ansible's own words."""
+    """None leaves the task to the module, which explains in Ansible's own words what we did not refuse ourselves."""
     # The validator copies what it is given, and a plan is large.
     large = {"plan": arguments["plan"]} if isinstance(arguments.get("plan"), dict) else {}
-    given = _plain({**arguments, **{name: {} for name in large}})
+    given = plain({**arguments, **{name: {} for name in large}})
     validation = ArgumentSpecValidator({**CONNECTION, **spec}).validate(given)
     if validation.error_messages:
         return None
@@ -41,16 +41,3 @@ def run_in_process(
     if task.warnings:
         result["warnings"] = task.warnings
     return t.cast(Json, wrap_var(result)) if _STRINGS_ARE_TEMPLATES else result
-
-
-def _plain(value: t.Any) -> t.Any:
-    """As a module would receive it: decrypted, and without the marks that make a string a template."""
-    if isinstance(value, Mapping):
-        return {_plain(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple, set)):
-        return [_plain(item) for item in value]
-    if value is None or isinstance(value, bool):
-        return value
-    if isinstance(value, (int, float)):
-        return value + 0
-    return "".join(list(str(value)))

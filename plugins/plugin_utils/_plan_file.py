@@ -4,15 +4,27 @@
 from __future__ import annotations
 
 import json
+import os
 import typing as t
+from contextlib import suppress
 from pathlib import Path
 
 import yaml
+from ansible.errors import AnsibleFileNotFound
+from ansible.parsing.dataloader import DataLoader
 
 from ..module_utils._errors import OrphansError
 from ..module_utils._plan.reader import read_plan
 
 MAX_PLAN_BYTES = 512 * 2**20
+
+
+def locate_plan_file(given: str, loader: DataLoader, search_path: list[str]) -> str:
+    """In the current folder, then under files/ and beside the playbook."""
+    if not os.path.exists(path := os.path.expanduser(str(given))):
+        with suppress(AnsibleFileNotFound):
+            return str(loader.path_dwim_relative_stack(search_path, "files", path))
+    return path
 
 
 def read_plan_file(path: str) -> dict[str, t.Any]:

@@ -53,7 +53,10 @@ def test_report_and_check_mode_send_no_write(plane, mess, ansible):
         "5 groups: 2 orphaned, 2 retained, 1 active, 0 protected, 0 terminating; 6 objects to delete" in report.output
     )
     row = next(line for line in report.output.splitlines() if f"{mess.namespace}/done " in line)
-    assert row.strip(' ",').split()[1:] == ["orphaned", "finished", "3h1m", "delete", "Pod,", "Secret,", "Service"]
+    assert row.strip(' ",').split()[1:9] == [
+        *("orphaned", "finished", "3h1m", "delete", "Pod,", "Secret,", "Service", "Succeeded")
+    ]
+    assert "k8s_orphans_mode has no effect" in report.output
     assert (check.status, check.recap()["changed"]) == (0, 1), check.output
     assert f"-Secret {mess.namespace}/done-registry-auth" in check.output
     assert "Predicted result: 6 deleted" in check.output
@@ -68,36 +71,10 @@ def test_report_needs_no_variables_and_cuts_its_table(scene, ansible):
     run = ansible.playbook("report")
 
     assert run.status == 0, run.output
+    assert f"Scope: namespace {scene.namespace}; preset any" in run.output
     assert "pod:pod-49" in run.output
     assert "pod:pod-50" not in run.output
     assert "... and 3 more" in run.output
-
-
-@pytest.mark.parametrize(
-    ("playbook", "variables", "message"),
-    [
-        ("cleanup", {}, "Set preset or label_selectors"),
-        ("cleanup", {"preset": "dstack", "namespaces": None}, "namespaces: it is null"),
-        ("cleanup", {"preset": "any", "label_selectors": ""}, "label_selectors: it is blank"),
-        ("cleanup", {"preset": "any", "label_selectors": "{{ misspelt }}"}, "'misspelt' is undefined"),
-        ("cleanup", {"preset": "any", "namespace": "ci"}, "use k8s_orphans_namespaces"),
-        ("cleanup", {"preset": "any", "context": "staging"}, "set context in k8s_orphans_connection"),
-        ("cleanup", {"preset": "any", "delete_options": None}, "k8s_orphans_delete_options"),
-        ("cleanup", {"preset": "any", "report_dir": ""}, "k8s_orphans_report_dir is null or blank"),
-        ("cleanup", {"preset": "any", "plan_file": ""}, "null or blank"),
-        ("apply", {"preset": "any"}, "Set k8s_orphans_plan_file"),
-        ("apply", {"preset": "any", "plan_file": "missing.json"}, "missing.json cannot be read"),
-    ],
-)
-def test_bad_variables_delete_nothing(plane, scene, ansible, playbook, variables, message):
-    scene.pod("done")
-
-    run = ansible.playbook(playbook, **variables)
-
-    assert run.status == 2
-    assert message in run.output
-    assert "Traceback" not in run.output
-    assert plane.writes(scene.namespace) == []
 
 
 def test_strings_from_the_command_line(scene, ansible):

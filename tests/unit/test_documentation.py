@@ -1,6 +1,7 @@
 """What the documentation says is what the code accepts."""
 
 import importlib
+import re
 
 import pytest
 import yaml
@@ -14,6 +15,7 @@ from plugins.module_utils._objects.lifetimes import EXPIRY_MARKERS
 from plugins.module_utils._objects.referrers import REFERRER_KINDS
 from plugins.module_utils._options.connection import CONNECTION
 from plugins.module_utils._options.presets import PRESETS
+from plugins.plugin_utils._role.variables import VARIABLES
 from tests.harness.ansible import ROOT
 from tests.harness.rbac import documented_rules
 
@@ -69,9 +71,9 @@ def test_the_role_documents_its_variables(entry_point):
         name: option["default"] for name, option in options.items() if "default" in option
     }
     assert yaml.safe_load(defaults.replace("# k8s_orphans_", "k8s_orphans_")).keys() == options.keys()
-    for name, option in essence(options).items():
-        if spec := specs.SCAN.get(name.removeprefix("k8s_orphans_")):
-            assert (option["type"], option["choices"]) == (spec["type"], spec.get("choices", []))
+    assert options.keys() == {f"k8s_orphans_{name}" for name in VARIABLES}
+    assert set(yaml.safe_load((ROLE / "vars/main.yml").read_text())["__k8s_orphans_known"]) == set(VARIABLES)
+    assert re.findall(r"V\((\w+)\)", str(options["k8s_orphans_preset"])) == list(PRESETS)
 
 
 @pytest.mark.parametrize(

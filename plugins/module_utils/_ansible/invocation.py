@@ -42,16 +42,11 @@ class Invocation:
 
     def options(self) -> tuple[Json, Json]:
         """The connection's options and the module's own, without those that were omitted."""
-        for name, value in self.given.items():
-            if name not in _MAY_BE_BLANK:
-                _refuse_unset(name, value)
+        refuse_unset(self.given)
         for name, option in self.spec.items():
             # Ansible lets an alias win, even one from module_defaults over the task's own word.
             for alias in self.given.keys() & option.get("aliases", ()) if name in self.given else ():
                 raise OrphansError(f"{name}: its alias {alias} is set too. Set only one.")
-        source = self.given.get("job_source")
-        for name, value in source.items() if isinstance(source, dict) else ():
-            _refuse_unset(f"job_source.{name}", value)
         return _present(self.validated, CONNECTION), _present(self.validated, self.spec)
 
     def perform(self, work: Work) -> Json:
@@ -92,13 +87,16 @@ def missing_library() -> str | None:
     return None
 
 
-def _refuse_unset(name: str, value: object) -> None:
+def refuse_unset(given: Json, prefix: str = "") -> None:
     """Ansible's validator takes null for an omission."""
-    if value is None or (isinstance(value, str) and not value.strip()):
-        found = "null" if value is None else "blank"
-        raise OrphansError(
-            f"{name}: it is {found}, which is how an unset variable looks. Give it a value or leave it out."
-        )
+    for name, value in given.items():
+        if f"{prefix}{name}" not in _MAY_BE_BLANK and (value is None or (isinstance(value, str) and not value.strip())):
+            found = "null" if value is None else "blank"
+            raise OrphansError(
+                f"{prefix}{name}: it is {found}, which is how an unset variable looks. Give it a value or leave it out."
+            )
+    if isinstance(source := given.get("job_source"), dict):
+        refuse_unset(source, "job_source.")
 
 
 def _present(params: Json, spec: Json) -> Json:

@@ -38,10 +38,9 @@ class Backup:
 
     def save(self, objects: Sequence[Obj]) -> None:
         """It blocks."""
+        refuse_unseen(objects)
         by_scope: defaultdict[Scope, list[Obj]] = defaultdict(list)
         for obj in objects:
-            if obj.uid is None:
-                raise OrphansError(f"backup_dir: {obj} in {obj.namespace} may not be read, so it cannot be backed up.")
             by_scope[Scope(self._loader.resources[obj.kind], obj.namespace)].append(obj)
         try:
             os.makedirs(self._folder, mode=0o700, exist_ok=True)
@@ -59,6 +58,12 @@ class Backup:
                 _write(path, _manifest(scope.resource, item))
 
         self._loader.lister.list(scope, save, fields=None if objects[1:] else f"metadata.name={objects[0].name}")
+
+
+def refuse_unseen(objects: Sequence[Obj]) -> None:
+    for obj in objects:
+        if obj.uid is None:
+            raise OrphansError(f"backup_dir: {obj} in {obj.namespace} may not be read, so it cannot be backed up.")
 
 
 def _file_name(resource: Resource, metadata: Json) -> str:

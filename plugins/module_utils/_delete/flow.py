@@ -19,10 +19,11 @@ from .._options.scan import ScanOptions
 from .._plan.limits import check_age, check_cluster, choose_groups, needs_fresher_ids
 from .._plan.reader import Plan, scan_options_of
 from .backend import Backend, CheckModeBackend, LiveBackend
-from .backup import Backup
+from .backup import Backup, refuse_unseen
 from .entries import State
 from .journal import Journal
 from .ledger import Ledger
+from .output_files import check_file, check_folder
 from .progress import Progress
 from .scheduler import Scheduler
 
@@ -58,6 +59,9 @@ class Deletion:
 
     def _run_in_time(self, connect: Callable[[], Cluster], files: ExitStack) -> None:
         options = self._options
+        for name, check in (("journal", check_file), ("progress_file", check_file), ("backup_dir", check_folder)):
+            if path := getattr(options, name):
+                check(name, path)
         if options.progress_file:
             files.enter_context(closing(Progress(options.progress_file, self._loop, self._ledger, self._activity)))
         if options.time_limit not in (None, NEVER):
@@ -99,10 +103,12 @@ class Deletion:
         backup = None
         if options.journal and not self._check_mode:
             ledger.journal = files.enter_context(closing(Journal(options.journal, server))).append
-        if options.backup_dir and not self._check_mode:
+        if options.backup_dir:
             backup = Backup(cluster, loader, context, options.backup_dir, with_secrets=options.backup_secrets)
-        scheduler = Scheduler(loop, backend, context, ledger, options, backup)
-        if backup:
+        scheduler = Scheduler(loop, backend, context, ledger, options, None if self._check_mode else backup)
+        if backup and self._check_mode:
+            refuse_unseen(backup.unsaved(scheduler.likely_to_go()))
+        elif backup:
             loop.call(partial(backup.save, backup.unsaved(scheduler.likely_to_go())))
         self._scheduler = scheduler
         scheduler.run()

@@ -9,8 +9,8 @@ import time
 
 from .._errors import OrphansError
 from .._objects.times import format_time
-from .appending import open_to_append
 from .entries import Entry, Record
+from .output_files import open_to_append
 from .result import identity
 
 FORMAT = 1

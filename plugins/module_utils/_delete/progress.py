@@ -9,9 +9,9 @@ from contextlib import suppress
 
 from .._cluster.event_loop import EventLoop
 from .._objects.kinds import POD
-from .appending import open_to_append
 from .entries import OPEN, Entry, State
 from .ledger import Ledger
+from .output_files import open_to_append
 
 _INTERVAL = 3.0
 

@@ -21,7 +21,7 @@ class HttpJson(JobSource):
 
     def __init__(self, options: Json) -> None:
         super().__init__(options)
-        self._queries = {name: self.option(name, v.expression) for name in _QUERIES if name in options}
+        self._queries = {name: self.option(name, v.query) for name in _QUERIES if name in options}
         if not self._queries:
             raise OrphansError("job_source: type http needs active_query or cancelled_query.")
 

@@ -31,6 +31,10 @@ class Expression:
             cause = str(error).splitlines()[0].rstrip(":")
             raise ValueError(f"{shown(source)} is not valid JMESPath ({cause})") from None
 
+    @property
+    def tree(self) -> dict[str, t.Any]:
+        return t.cast("dict[str, t.Any]", self._compiled.parsed)
+
     def search(self, document: object) -> t.Any:
         try:
             return self._compiled.search(document)

@@ -106,7 +106,7 @@ def _retained_until(value: str, finish: float) -> float:
         return parse_time(value.upper())
     if value.lower() == "forever":
         return math.inf
-    # A bare 7 may mean days, 1M a month, and "never" either of two opposites.
-    if not re.fullmatch(r"[^M]*[0-9][smhdwSHDW]", value):
+    # A bare 7 may mean days, and "never" either of two opposites.
+    if not re.fullmatch(r".*[0-9][smhdw]", value.lower()):
         raise ValueError
     return finish + Duration.parse(value)

@@ -14,6 +14,7 @@ _UNIT_SECONDS = {"w": 604800, "d": 86400, "h": 3600, "m": 60, "s": 1}
 _NUMBER = r"[0-9]{1,12}(?:\.[0-9]{1,9})?"
 _TERM = re.compile(rf"({_NUMBER})([wdhms])")
 _DURATION = re.compile(rf"(?:{_NUMBER}[wdhms]){{1,5}}")
+_MONTHS = re.compile(rf"{_NUMBER}M(?!{_NUMBER}[sS])")
 
 
 class Duration(float):
@@ -27,6 +28,10 @@ class Duration(float):
         if re.fullmatch(_NUMBER, text):
             return cls(text)
         if _DURATION.fullmatch(text):
+            if _MONTHS.match(str(value).strip()):
+                raise ValueError(
+                    f"in {shown(value)}, M could be minutes or months; write m for minutes, or days as 30d"
+                )
             return cls(sum(float(number) * _UNIT_SECONDS[unit] for number, unit in _TERM.findall(text)))
         raise ValueError(f"{shown(value)} is not a duration; write 90s, 10m, 1h30m, 2d, 1w, seconds or never")
 

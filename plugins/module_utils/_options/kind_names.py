@@ -8,13 +8,19 @@ from functools import partial
 
 from .._errors import shown
 from .._objects.job_kinds import JOB_KINDS
-from .._objects.kinds import APPLICATION, JOB, POD, Kind, Resource, built_in
+from .._objects.kinds import APPLICATION, BUILT_IN, JOB, POD, Kind, Resource, built_in
 from .._objects.references import CustomReference
 from .._objects.referrers import REFERRER_KINDS
 from . import values as v
+from .spelling import did_you_mean, not_one_of
 
 # Looks up a kind that is not built in. Returns None if the cluster does not serve it.
 FindResource = Callable[[str], "Resource | None"]
+
+
+def not_served(spelling: object) -> str:
+    known = [kind.name for kind in (*BUILT_IN, *REFERRER_KINDS, *JOB_KINDS)]
+    return f"the cluster serves no kind {shown(spelling)}{did_you_mean(spelling, known)}"
 
 
 def _named_among(spelling: str, kinds: Collection[Kind]) -> list[Kind]:
@@ -28,7 +34,8 @@ def usage_checks(value: object) -> tuple[Kind, ...]:
     checks = [POD]  # Pods are listed anyway, and nothing is safe without them.
     for spelling in v.list_of(v.text)(value):
         if not (found := _named_among(spelling, REFERRER_KINDS)):
-            raise ValueError(f"{shown(spelling)} is not one of the kinds in docs/references.md; see `references`")
+            hint = did_you_mean(spelling, [kind.name for kind in REFERRER_KINDS]) or "; see `references`"
+            raise ValueError(f"{shown(spelling)} is not one of the kinds in docs/references.md{hint}")
         checks += found
     return tuple(dict.fromkeys(checks))
 
@@ -37,7 +44,7 @@ def job_kinds(value: object) -> tuple[Kind, ...]:
     kinds = []
     for spelling in v.list_of(v.text)(value):
         if not (found := _named_among(spelling, JOB_KINDS)):
-            raise ValueError(f"{shown(spelling)} is not one of {', '.join(map(str, JOB_KINDS))}")
+            raise ValueError(not_one_of(spelling, [kind.name for kind in JOB_KINDS]))
         kinds += found
     return tuple(dict.fromkeys(kinds))
 
@@ -50,7 +57,7 @@ def consulted_kinds(value: object, find: FindResource) -> tuple[Kind, ...]:
         elif resource := built_in(spelling) or find(spelling):
             kinds.append(resource.kind)
         else:
-            raise ValueError(f"the cluster serves no kind {shown(spelling)}")
+            raise ValueError(not_served(spelling))
     return tuple(dict.fromkeys(kinds))
 
 
@@ -100,7 +107,7 @@ def _resource(value: object, find: FindResource) -> Resource | None:
 
 def _companion_kind(value: object, find: FindResource) -> Kind:
     if not (resource := _resource(value, find)):
-        raise ValueError(f"the cluster serves no kind {shown(value)}")
+        raise ValueError(not_served(value))
     if resource.kind in (POD, JOB):
         raise ValueError(f"{shown(value)} is not a companion; pods and Jobs are always included")
     return resource.kind

@@ -93,16 +93,16 @@ NEEDS = {
     ),
 }
 
-_JOINED = ("label_selectors", "skip_rules", "references", "await_owners", "driver_kinds")
-_OPERATORS = {"finished_when": "&&", "keep_when": "||", "unread_when": "||"}
+JOINED = ("label_selectors", "skip_rules", "references", "await_owners", "driver_kinds")
+OPERATORS = {"finished_when": "&&", "keep_when": "||", "unread_when": "||"}
 
 
 def lay_over(preset: Json, options: Json) -> Json:
     """An explicit option replaces the preset's, but never its safety."""
     merged = {**preset, **options}
     for name in preset.keys() & options.keys():
-        if name in _JOINED:
+        if name in JOINED:
             merged[name] = [*preset[name], *options[name]]
-        elif name in _OPERATORS:
-            merged[name] = f"({preset[name]}) {_OPERATORS[name]} ({options[name]})"
+        elif name in OPERATORS:
+            merged[name] = f"({preset[name]}) {OPERATORS[name]} ({options[name]})"
     return merged

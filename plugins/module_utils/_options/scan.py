@@ -23,6 +23,7 @@ from .declaration import COUNT, DURATION, FLAG, TEXT, TEXTS, argument_spec, opti
 from .kind_names import FindResource
 from .presets import PRESETS, lay_over
 from .selectors import Requirement
+from .slips import refuse_slips
 
 STATES = ("orphaned", "retained", "active", "protected", "terminating")
 SYSTEM_NAMESPACES = ("kube-system", "kube-public", "kube-node-lease", "openshift-*")
@@ -161,13 +162,14 @@ def resolve_scan_options(given: Json, context_namespace: str, find: FindResource
     # Read alone first, so that a preset cannot hide an empty list or complete a broken expression.
     preset = read_given(ScanOptions, given).get("preset")
     merged = lay_over(PRESETS[preset], given) if preset else dict(given)
-    if merged.get("all_namespaces"):
-        merged.setdefault("exclude_namespaces", SYSTEM_NAMESPACES)
-    elif "namespaces" not in merged:
-        merged["namespaces"] = [context_namespace]
-        merged.setdefault("exclude_namespaces", SYSTEM_NAMESPACES)
+    if "namespaces" not in merged:
+        excluded = merged.get("exclude_namespaces")
+        merged["exclude_namespaces"] = [] if excluded == [] else [*SYSTEM_NAMESPACES, *(excluded or ())]
+        if not merged.get("all_namespaces"):
+            merged["namespaces"] = [context_namespace]
     options = read_scan_options(merged, find)
 
+    refuse_slips(given, options)
     for name in given.keys() & {"companion_names", "delete_on_finish", "driver_kinds"}:
         for kind in getattr(options, name):
             if kind not in options.kinds:

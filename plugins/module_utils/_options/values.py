@@ -11,7 +11,9 @@ from collections.abc import Callable, Collection, Mapping
 from .._errors import shown
 from .._objects.expressions import Expression
 from .._objects.times import NEVER, Duration
+from .expression_slips import check_query
 from .selectors import Requirement, is_label_key, parse_selector
+from .spelling import not_one_of
 
 T = t.TypeVar("T")
 
@@ -57,7 +59,7 @@ def keyword(value: object) -> str:
 def one_of(choices: Collection[str]) -> Callable[[object], str]:
     def read(value: object) -> str:
         if (choice := keyword(value)) not in choices:
-            raise ValueError(f"{shown(value)} is not one of {', '.join(choices)}")
+            raise ValueError(not_one_of(value, choices))
         return choice
 
     return read
@@ -84,9 +86,13 @@ def list_of(read_item: Callable[[object], T], *, allow_empty: bool = True) -> Ca
     return read
 
 
+def is_namespace(name: str) -> bool:
+    return _NAMESPACE.fullmatch(name) is not None
+
+
 def namespace(value: object) -> str:
     name = text(str(value) if type(value) is int else value)
-    if not _NAMESPACE.fullmatch(name):
+    if not is_namespace(name):
         raise ValueError(f"{shown(value)} is not a namespace name")
     return name
 
@@ -106,6 +112,11 @@ def selectors(value: object) -> tuple[Requirement, ...]:
 
 def expression(value: object) -> Expression:
     return Expression(text(value))
+
+
+def query(value: object) -> Expression:
+    check_query((found := expression(value)).tree)
+    return found
 
 
 def finite_duration(value: object) -> Duration:
@@ -136,7 +147,7 @@ def job_ids(value: object) -> frozenset[str]:
     """Ids as they come from files and commands: numbers, stray spaces, CR, blank lines, many in one entry."""
     ids: set[str] = set()
     for entry in items(value):
-        if isinstance(entry, bool) or not isinstance(entry, (str, int)):
+        if isinstance(entry, bool) or not isinstance(entry, (str, int)) or "\0" in str(entry):
             raise ValueError(f"{shown(entry)} is not a job id")
         ids.update(line.strip() for line in str(entry).replace("\ufeff", "").splitlines())
     return frozenset(ids - {""})

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import typing as t
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -14,6 +15,7 @@ from .._decide.evidence import unseen
 from .._decide.grouping import Grouping
 from .._decide.groups import Group
 from .._decide.id_guard import check_active_ids
+from .._decide.id_spellings import active_among, cancelled_among
 from .._decide.judging import judge
 from .._decide.verdicts import RuleContext
 from .._errors import OrphansError
@@ -24,7 +26,10 @@ from .._objects.types import Json
 from .._options import values
 from .._options.presets import NEEDS
 from .._options.scan import ScanOptions, resolve_scan_options
+from .._options.slips import doubts, misspelt_exclusions
 from .._plan.writer import build_plan
+
+Ids = t.TypeVar("Ids", ScanOptions, Answer)
 
 _CONCURRENCY = 8
 _NO_ACTIVE_IDS = "{} is empty, which is also how a broken query looks. If no job is active, set allow_no_active."
@@ -45,6 +50,8 @@ def scan(connect: Callable[[], Cluster], given: Json, warn: Callable[[str], None
     options = resolve_scan_options(own, cluster.client.connection.namespace, cluster.discovery.find)
     if options.active_ids == frozenset() and not options.allow_no_active:
         raise OrphansError(_NO_ACTIVE_IDS.format("active_ids"))
+    for doubt in doubts(own, options, cluster.discovery.find):
+        warn(doubt)
     if source:
         options = _fitted_to(source, options, given)
 
@@ -58,11 +65,16 @@ def scan(connect: Callable[[], Cluster], given: Json, warn: Callable[[str], None
 
     # Asking after the listing means that every pod that was seen belongs to a job that the source already knows.
     answer = source.ask(groups) if source else Answer()
+    known = {job_id for group in groups for job_id in group.job_ids}
+    options, answer = _respelled(options, known), _respelled(answer, known)
     context = RuleContext(snapshot, _with_ids(answer, source, options))
     verdicts = judge(groups, context)
     named_ids = _union(options.active_ids, answer.active_ids)
     check_active_ids(verdicts, context.options, named_ids, source.confirmed_format if source else None)
 
+    if options.all_namespaces and "exclude_namespaces" in given:
+        swept = {verdict.group.namespace for verdict in verdicts if verdict.going}
+        context.warnings.update(misspelt_exclusions(options, snapshot.namespace, swept))
     context.warnings.update(f"{job_id} is kept as active: {why}." for job_id, why in answer.unconfirmed.items())
     for warning in (*_blind_spots(context, loader, grouping), *_advice(groups, given), *context.some_warnings()):
         warn(warning)
@@ -78,10 +90,19 @@ def _fitted_to(source: JobSource, options: ScanOptions, given: Json) -> ScanOpti
     return replace(options, job_id_label=source.id_label or options.job_id_label)
 
 
+def _respelled(holder: Ids, known: set[str]) -> Ids:
+    active, cancelled = holder.active_ids, holder.cancelled_ids
+    return replace(
+        holder,
+        active_ids=active and active_among(active, known),
+        cancelled_ids=cancelled and cancelled_among(cancelled, known),
+    )
+
+
 def _with_ids(answer: Answer, source: JobSource | None, options: ScanOptions) -> ScanOptions:
     active = _union(options.active_ids, answer.active_ids)
-    if active == frozenset() and source and not (source.confirmed_format or options.allow_no_active):
-        raise OrphansError(_NO_ACTIVE_IDS.format("job_source: its list of active ids"))
+    if active == frozenset() and not (options.allow_no_active or (source and source.confirmed_format)):
+        raise OrphansError(_NO_ACTIVE_IDS.format("job_source: its list of active ids" if source else "active_ids"))
     return replace(
         options,
         active_ids=None if active is None else active.union(answer.starting, answer.unconfirmed),

@@ -18,10 +18,7 @@ class Format(t.NamedTuple):
 
 
 REPORT_FORMATS = {
-    "text": Format(
-        lambda report: text.render(report.plan, report.result, check_mode=report.check_mode),
-        lambda failure: f"Scan failed: {printable(failure.error)}\n",
-    ),
+    "text": Format(text.render, lambda failure: f"Scan failed: {printable(failure.error)}\n"),
     "json": Format(json_plan.render, json_plan.render_failure),
     "md": Format(markdown.render, markdown.render_failure),
     "html": Format(html_page.render, html_page.render_failure),

@@ -48,6 +48,21 @@ def largest_first(counts: Mapping[str, int]) -> list[tuple[str, int]]:
     return sorted(counts.items(), key=lambda item: (-item[1], item[0]))
 
 
+def scope(settings: Document) -> str:
+    """What a scan looked at."""
+
+    def listed(name: str) -> str:
+        entries = value if isinstance(value := settings.get(name), list) else []
+        return ", ".join(map(str, entries[:10])) + (f" and {len(entries) - 10} more" if entries[10:] else "")
+
+    if settings.get("all_namespaces"):
+        where = "all namespaces" + (f" but {left_out}" if (left_out := listed("exclude_namespaces")) else "")
+    else:
+        where = f"namespace{'s' if ', ' in listed('namespaces') else ''} {listed('namespaces')}"
+    selectors = listed("label_selectors")
+    return f"{where}; preset {settings.get('preset') or 'none'}" + (f"; selectors {selectors}" if selectors else "")
+
+
 def headline(report: Report) -> str:
     summary = report.summary
     found = _orphans(summary["orphaned"])

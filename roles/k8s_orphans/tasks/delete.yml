@@ -2,16 +2,17 @@
 - name: Compare the fleet's scopes
   ansible.builtin.include_tasks: overlap.yml
   when:
-    - k8s_orphans_mode == 'delete'
+    - __k8s_orphans_input['deletes']
     - ansible_play_hosts_all | length > 1
 
 - name: Delete the orphans
   kubesweep.orphans.k8s_orphan_delete:
     plan: "{{ __k8s_orphans_plan }}"
   module_defaults:
-    kubesweep.orphans.k8s_orphan_delete: "{{ __k8s_orphans_variables | kubesweep.orphans.role_options('delete') }}"
+    kubesweep.orphans.k8s_orphan_delete: >-
+      {{ __k8s_orphans_variables | kubesweep.orphans.role_options('delete') | combine(__k8s_orphans_input['narrowed']) }}
   register: k8s_orphans_result
   failed_when: false
   when:
-    - k8s_orphans_mode == 'delete'
+    - __k8s_orphans_input['deletes']
     - __k8s_orphans_scan['msg'] is undefined

@@ -1,13 +1,10 @@
 ---
+- name: Check
+  ansible.builtin.import_tasks: check.yml
+
 - name: Scan
   ansible.builtin.import_tasks: scan.yml
-  when: k8s_orphans_plan_file is undefined
-  vars:
-    __k8s_orphans_purpose: "{{ 'cleanup' if k8s_orphans_mode == 'delete' else 'report' }}"
-
-- name: Load
-  ansible.builtin.import_tasks: load.yml
-  when: k8s_orphans_plan_file is defined
+  when: __k8s_orphans_input['scans']
 
 - name: Delete
   ansible.builtin.import_tasks: delete.yml

@@ -1,9 +1,7 @@
 ---
 - name: Show the groups
   ansible.builtin.debug:
-    msg: >-
-      {{ (__k8s_orphans_plan
-          | kubesweep.orphans.orphan_report('text', __k8s_orphans_outcome, check_mode=__k8s_orphans_predicted)).splitlines() }}
+    msg: "{{ __k8s_orphans_text if __k8s_orphans_prints_yaml | bool else __k8s_orphans_text.splitlines() }}"
   when: __k8s_orphans_scan['msg'] is undefined
 
 - name: Write the reports
@@ -15,7 +13,7 @@
       diff: false
       become: false
       delegate_to: localhost
-  when: k8s_orphans_report_dir is defined
+  when: __k8s_orphans_input['report_folder'] is defined
 
 - name: Fail if the scan or the delete did, or if the gate finds orphans
   ansible.builtin.fail:
@@ -24,6 +22,6 @@
          __k8s_orphans_plan['summary']['orphaned'] ~ ' groups are orphaned, and k8s_orphans_fail_on_orphans is set.' }}
   when: >-
     __k8s_orphans_error | length > 0 or (
-      k8s_orphans_fail_on_orphans | bool and 'summary' not in __k8s_orphans_outcome
+      __k8s_orphans_input['fail_on_orphans'] and 'summary' not in __k8s_orphans_outcome
       and __k8s_orphans_plan['summary']['orphaned'] > 0
     )

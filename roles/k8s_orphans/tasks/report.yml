@@ -1,8 +1,11 @@
 ---
+- name: Check
+  ansible.builtin.import_tasks: check.yml
+  vars:
+    __k8s_orphans_entry_point: report
+
 - name: Scan
   ansible.builtin.import_tasks: scan.yml
-  vars:
-    __k8s_orphans_purpose: report
 
 - name: Publish
   ansible.builtin.import_tasks: publish.yml

@@ -1,24 +1,13 @@
 ---
-- name: Keep the index's name free
-  ansible.builtin.fail:
-    msg: A host named index would share its report files with the fleet's index. Rename it.
-  when: inventory_hostname == 'index'
-
-- name: Make the report folder
-  ansible.builtin.file:  # noqa: risky-file-permissions (the folder may be shared, and its mode is its owner's)
-    path: "{{ __k8s_orphans_folder }}"
-    state: directory
-  changed_when: false
-
 - name: Write this host's reports
   ansible.builtin.copy:
     content: >-
       {{ ({'error': __k8s_orphans_scan['msg']} if 'msg' in __k8s_orphans_scan else __k8s_orphans_plan)
          | kubesweep.orphans.orphan_report(__k8s_orphans_format, __k8s_orphans_outcome, name=inventory_hostname, check_mode=__k8s_orphans_predicted)
          | string }}
-    dest: "{{ __k8s_orphans_folder }}/{{ inventory_hostname | replace('/', '_') }}.{{ __k8s_orphans_format }}"
+    dest: "{{ __k8s_orphans_input['report_folder'] }}/{{ inventory_hostname | replace('/', '_') }}.{{ __k8s_orphans_format }}"
     mode: "0644"
-  loop: "{{ __k8s_orphans_formats }}"
+  loop: "{{ __k8s_orphans_input['report_formats'] }}"
   loop_control:
     loop_var: __k8s_orphans_format
   changed_when: false
@@ -40,7 +29,7 @@
         content: >-
           {{ dict(ansible_play_hosts_all | zip(__k8s_orphans_entries))
              | kubesweep.orphans.orphan_index(__k8s_orphans_format, check_mode=__k8s_orphans_predicted) | string }}
-        dest: "{{ __k8s_orphans_folder }}/index.{{ __k8s_orphans_format }}"
+        dest: "{{ __k8s_orphans_input['report_folder'] }}/index.{{ __k8s_orphans_format }}"
         mode: "0644"
       loop: [md, html]
       loop_control:

@@ -24,6 +24,8 @@ from tests.unit.world import settings_for
         ("0", 0),
         (0.5, 0.5),
         ("1.5h", 5400),
+        ("1H30M", 5400),
+        ("5M30S", 330),
         ("Never", math.inf),
     ],
 )
@@ -88,6 +90,10 @@ def test_contradictions(one, other, expected):
         ({"active_ids": [None]}, "active_ids: None is not a job id"),
         ({"max_finished": -1}, "max_finished: -1 is not a whole number"),
         ({"page_size": 0}, "page_size: 0"),
+        ({"failed_ttl": "1M"}, "failed_ttl: in '1M', M could be minutes or months"),
+        ({"failed_ttl": "1.5M2d"}, "M could be minutes or months"),
+        ({"kinds": ["Sekret"]}, "did you mean Secret\\?$"),
+        ({"active_ids": ["a\0b\0"]}, "is not a job id"),
     ],
 )
 def test_bad_scan_options(options, message):
@@ -119,6 +125,7 @@ def test_bad_delete_options(options):
         ({"type": "dstack", "token": "t"}, "job_source.project: type dstack needs it"),
         ({"type": "buildkite", "stack_key": "k"}, "job_source.token: type buildkite needs it"),
         ({"type": "http"}, "needs active_query or cancelled_query"),
+        ({"type": "http", "active_query": '[?state == "running"].id'}, "active_query: .* write 'running'"),
         ({"type": "http", "project": "p"}, "job_source.project: type http has no such option"),
         ({"type": "http", "url": "file:///jobs.json"}, "job_source.url: it must be an http or https URL"),
     ],

@@ -9,7 +9,6 @@ from plugins.filter import orphan_index as index_plugin
 from plugins.filter import orphan_report as report_plugin
 from plugins.filter.orphan_index import orphan_index
 from plugins.filter.orphan_report import orphan_report
-from plugins.plugin_utils._reports import text
 from plugins.plugin_utils._reports.formats import INDEX_FORMATS, REPORT_FORMATS
 from tests.unit.plugin_utils.reports.samples import (
     CLEAN_RESULT,
@@ -31,7 +30,7 @@ def test_documentation_names_every_format(plugin, formats):
 
 
 def test_the_default_is_the_console_table():
-    assert orphan_report(PLAN, result=FAILED_RESULT) == text.render(PLAN, FAILED_RESULT)
+    assert orphan_report(PLAN, result=FAILED_RESULT) == orphan_report(PLAN, "text", FAILED_RESULT)
 
 
 @pytest.mark.parametrize("format", ["pdf", None, ["md"]])

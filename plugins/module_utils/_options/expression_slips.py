@@ -1,0 +1,111 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Refuses JMESPath that is valid, but is true of everything or of nothing through a slip of the pen."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from itertools import takewhile
+
+from .._errors import shown
+from .._objects.types import Json
+from .spelling import did_you_mean, not_one_of
+
+POD_FIELDS = ("apiVersion", "kind", "metadata", "spec", "status")
+BUILT_IN_FIELDS = (
+    *POD_FIELDS,
+    *("data", "binaryData", "immutable", "template", "secrets", "imagePullSecrets", "automountServiceAccountToken"),
+)
+_METADATA = (
+    *("name", "generateName", "namespace", "uid", "labels", "annotations", "ownerReferences", "finalizers"),
+    *("creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"),
+    *("resourceVersion", "generation", "managedFields", "selfLink"),
+)
+_TEXT_MAPS = (["metadata", "labels"], ["metadata", "annotations"])
+_PHASES = ("Pending", "Running", "Succeeded", "Failed", "Unknown")
+
+_LISTS = ("projection", "filter_projection", "value_projection")
+_STEPS = (*_LISTS, "subexpression", "index_expression", "flatten", "pipe")  # Only their first child sees the object.
+_NULLS = ("null", "none", "nil")  # As fields they are missing, and so mean what they say.
+
+
+def check_query(node: Json) -> None:
+    children = _children(node)
+    if node["type"] == "subexpression" and children[0]["type"] == "not_expression":
+        raise ValueError("! applies only to the first name after it; write !(a.b)")
+    if node["type"] == "filter_projection":
+        _check_truth(children[2])
+    searches = node["type"] == "function_expression" and node["value"] in ("contains", "starts_with", "ends_with")
+    if (node["type"] == "comparator" or searches) and children[0]["type"] not in ("literal", "multi_select_list"):
+        _refuse_field_for_text(children[1])
+    if node["type"] == "comparator" and children[0]["type"] in _LISTS and _is_text(children[1]):
+        raise ValueError(f"it compares a list with {shown(children[1]['value'])}; use contains(list, text)")
+    for child in children:
+        check_query(child)
+
+
+def check_condition(node: Json, fields: Collection[str] | None) -> None:
+    """`fields` are those that the objects can have, if that is known."""
+    check_query(node)
+    _check_truth(node)
+    _check_paths(node, fields)
+
+
+def _children(node: Json) -> list[Json]:
+    return [child for child in node["children"] if isinstance(child, dict)]
+
+
+def _is_text(node: Json) -> bool:
+    return node["type"] == "literal" and isinstance(node["value"], str)
+
+
+def _refuse_field_for_text(node: Json) -> None:
+    if node["type"] == "field" and (name := node["value"]).lower() not in _NULLS:
+        value = f"`{name.lower()}` or '{name}'" if name.lower() in ("true", "false") else f"'{name}'"
+        raise ValueError(f'JMESPath reads {name} and "{name}" as a field; write {value} for the value, or @.{name}')
+
+
+def _check_truth(node: Json) -> None:
+    if node["type"] in ("and_expression", "or_expression", "not_expression"):
+        for child in _children(node):
+            _check_truth(child)
+    elif _is_text(node):
+        raise ValueError(f"the text {shown(node['value'])} is a condition by itself; compare something with it")
+    elif node["type"] in ("multi_select_list", "multi_select_dict"):
+        raise ValueError("a list or a mapping is always true; join conditions with && or ||")
+
+
+def _path(node: Json) -> list[str]:
+    steps = node["children"] if node["type"] == "subexpression" else [node]
+    return [step["value"] for step in takewhile(lambda step: step["type"] == "field", steps)]
+
+
+def _check_paths(node: Json, fields: Collection[str] | None) -> None:
+    children = _children(node)
+    if path := _path(node):
+        _check_path(path, fields)
+    elif node["type"] != "expref":
+        for child in children[:1] if node["type"] in _STEPS else children:
+            _check_paths(child, fields)
+    for one, other in (children, children[::-1]) if node["type"] == "comparator" else ():
+        if other["type"] == "literal" and other["value"] is not None:
+            _check_value(_path(one), other["value"], of_pods=fields == POD_FIELDS)
+
+
+def _check_path(path: list[str], fields: Collection[str] | None) -> None:
+    if fields is not None and path[0] not in fields and path[0].lower() not in _NULLS:
+        known = (*fields, "status.phase", *(f"metadata.{name}" for name in _METADATA))
+        whole = next((name for name in known if name.endswith(f".{path[0]}")), path[0])
+        hint = "; of a Secret only the metadata is seen" if path[0] == "type" else did_you_mean(whole, known)
+        raise ValueError(f"no object here has a field {shown(path[0])}{hint}")
+    if path[0] == "metadata" and path[1:] and path[1] not in _METADATA:
+        raise ValueError(f"metadata has no field {shown(path[1])}{did_you_mean(path[1], _METADATA)}")
+    if path[:2] in _TEXT_MAPS and path[3:]:
+        raise ValueError(f'a key with dots needs double quotes; write metadata.{path[1]}."{".".join(path[2:])}"')
+
+
+def _check_value(path: list[str], value: object, *, of_pods: bool) -> None:
+    if path[:2] in _TEXT_MAPS and path[2:] and not isinstance(value, str):
+        raise ValueError(f"{path[1]} hold text; write '{str(value).lower()}' in single quotes, or use to_number()")
+    # Other kinds have other phases.
+    if path == ["status", "phase"] and value not in _PHASES and (of_pods or str(value).title() in _PHASES):
+        raise ValueError(f"the phase {not_one_of(value, _PHASES)}")

@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Checks what the role was given, before anything is asked of a cluster. The scan checks its own options."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+
+from ...module_utils._ansible.argument_specs import DELETE, SCAN
+from ...module_utils._ansible.invocation import refuse_unset
+from ...module_utils._delete.output_files import check_file, make_folder
+from ...module_utils._errors import OrphansError
+from ...module_utils._objects.types import Json
+from ...module_utils._options.connection import CONNECTION
+from ...module_utils._options.delete import DeleteOptions
+from .._arguments import read_arguments
+from .._plan_file import read_plan_file
+from . import variables
+from .saved_plan import narrowing
+from .variables import FLAT, OWN, PREFIX
+
+
+def check_input(entry_point: str, given: Json, host: str, locate: Callable[[str], str]) -> Json:
+    """What the role's tasks go by."""
+    own = variables.read_own(given)
+    scan, delete = variables.scan_options(given), variables.delete_options(given)
+    scans = entry_point == "report" or "plan_file" not in own
+    if scans and entry_point == "apply":
+        raise OrphansError(f"Set {PREFIX}plan_file to the plan that should be applied.")
+    # A report may be the first stage of a pipeline, whose last should not be the one to find a slip.
+    shared = variables.mapping(given, "connection").keys() & SCAN if own["mode"] == "report" else ()
+    delete = _read({name: delete[name] for name in delete.keys() - shared}, {**DELETE, "plan": {"type": "dict"}})
+    groups = DeleteOptions.read(delete).groups
+
+    found = {
+        "scans": scans,
+        "deletes": own["mode"] == "delete" and entry_point != "report",
+        "fail_on_orphans": own["fail_on_orphans"],
+        "report_formats": own["report_formats"],
+        "narrowed": {},
+        "note": "",
+        "warnings": list(_without_effect(entry_point, own)),
+    }
+    if not scans:
+        plan = found["k8s_orphans"] = read_plan_file(locate(own["plan_file"]))
+        scan = _read(scan, SCAN)
+        if "namespace" in scan and scan.setdefault("namespaces", scan["namespace"]) != scan["namespace"]:
+            raise OrphansError("namespaces: its alias namespace is set too. Set only one.")
+        if remains := narrowing(plan["settings"], scan):
+            outside = {group["id"] for group in plan["groups"] if not remains(group["namespace"])}
+            chosen = [group["id"] for group in plan["groups"]] if groups is None else groups
+            if outside:
+                found["narrowed"] = {"groups": [name for name in chosen if name not in outside]}
+                found["note"] = f"The delete leaves out the plan's {len(outside)} groups in other namespaces.\n"
+    if "report_dir" in own:
+        found["report_folder"] = _report_folder(own, host)
+    return found
+
+
+def names_set(given: Json) -> set[str]:
+    options = {name for home in variables.HOMES for name in variables.mapping(given, home)}
+    return options | {name for name in given if name in (*FLAT, "plan_file", "report_dir") or given[name]} - {"mode"}
+
+
+def _read(options: Json, spec: Json) -> Json:
+    refuse_unset(options)
+    return read_arguments(options, {**CONNECTION, **spec})
+
+
+def _without_effect(entry_point: str, own: Json) -> Iterator[str]:
+    if entry_point == "report" and own["mode"] == "delete":
+        yield f"{PREFIX}mode has no effect: a report never deletes. Use the playbook cleanup."
+    if entry_point == "report" and "plan_file" in own:
+        yield f"{PREFIX}plan_file has no effect: a report always scans. Set {PREFIX}report_dir to save a plan."
+    if "report_dir" not in own and own["report_formats"] != OWN["report_formats"]["choices"]:
+        yield f"{PREFIX}report_formats has no effect without {PREFIX}report_dir."
+
+
+def _report_folder(own: Json, host: str) -> str:
+    if host == "index":
+        raise OrphansError("A host named index would share its report files with the fleet's index. Rename it.")
+    # Ansible would take a relative path from the playbook's folder, which may be inside the collection.
+    folder = os.path.realpath(os.path.expanduser(str(own["report_dir"])))
+    make_folder(f"{PREFIX}report_dir", folder)
+    for name in (*(f"{host.replace('/', '_')}.{suffix}" for suffix in own["report_formats"]), "index.md", "index.html"):
+        check_file(f"{PREFIX}report_dir", os.path.join(folder, name), is_replaced=True)
+    return folder

@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Variables that were meant for the role, and that it would not read. Ignoring one could widen a delete."""
+
+from __future__ import annotations
+
+import re
+import typing as t
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from ansible.parsing.splitter import parse_kv
+
+from ...module_utils._errors import OrphansError, reading, shown
+from ...module_utils._options.spelling import nearest
+from .._arguments import DRY_RUN, SYNONYMS
+from .._typed_text import read_mapping
+from .variables import HOMES, PREFIX, VARIABLES
+
+_HOME_OF = {name: home for home, spec in HOMES.items() for name in spec if name not in (*VARIABLES, "plan")}
+_KNOWN = (*VARIABLES, "hosts", *_HOME_OF)
+_PREFIXED = re.compile(r"(?:(?:k8s|kube[a-z]*)_?o[a-z]{3,7}|kubesweep|orphans)_(.+)", re.I)
+# Without the prefix, these are as likely to be meant for something else.
+_COMMON = ("host", "hosts", "username", "password", "proxy", "no_proxy", "validate_certs", "connection", "cluster")
+
+
+def check_names(
+    variables: Mapping[str, t.Any], is_set: Collection[str], extra: Collection[str] | None
+) -> Iterator[str]:
+    """Refuses what resembles a name of ours, and warns of the rest.
+
+    `is_set` holds our variables and options that are set. `extra` holds the names given with -e, if the playbook is
+    one of ours, where nothing else could read them.
+    """
+    # What our variables refer to takes effect through them.
+    used = {PREFIX + name for name in (*VARIABLES, "hosts", "result")}
+    pending = list(used)
+    while pending:
+        fresh = set(_names_in(variables.get(pending.pop()))) - used
+        used |= fresh
+        pending += fresh
+    for name in sorted(str(name) for name in variables.keys() - used):
+        if (match := _PREFIXED.fullmatch(name)) and not _is_result(variables[name]):
+            meant = _meant(suffix := match[1].lower())
+            is_ours = name.lower().startswith(PREFIX) or nearest(name[: match.start(1)], [PREFIX], 0.85)
+            # A playbook may well loop over k8s_orphans_presets, or pass k8s_orphans_context on by itself.
+            is_passed_on = meant in is_set and suffix in (meant, f"{meant}s", "namespace") and name not in (extra or ())
+            if meant and not is_passed_on and (is_ours or name in (extra or ())):
+                raise _refusal(name, meant)
+            if name.startswith(PREFIX):
+                yield f"{name} is not a variable of the role k8s_orphans, which ignores it."
+        elif name in (extra or ()) and name not in _COMMON and (meant := _meant(name.lower(), cutoff=0.9)):
+            raise _refusal(name, meant)
+
+
+def check_command_line(arguments: Sequence[str]) -> None:
+    """Of what follows each -e, Ansible drops words that have no =, and all but the last value of a variable."""
+    seen: dict[str, set[str]] = {}
+    for argument in arguments:
+        pairs = {} if argument.lstrip()[:1] in "@{[" or PREFIX not in argument else parse_kv(argument)
+        if "_raw_params" in pairs:
+            name = next((name for name in pairs if name.startswith(PREFIX)), shown(PREFIX + "..."))
+            raise OrphansError(f"{name}: -e ends a value at the first space; write -e \"{name}='a b'\", or use JSON.")
+        for home, spec in HOMES.items():
+            if (name := PREFIX + home) in pairs and "{{" not in pairs[name]:
+                with reading(name):
+                    options = set(read_mapping(pairs[name], spec))
+                if lost := seen.get(name, set()) - options:
+                    raise OrphansError(f"{name}: a later -e replaces it, and {min(lost)} is lost; write a=1,b=2.")
+                seen[name] = options
+
+
+def _names_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        for template in re.findall(r"\{[{%].*?[%}]\}", value, re.S):
+            yield from re.findall(r"\w+", template)
+    elif isinstance(value, (Mapping, list)):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _names_in(item)
+
+
+def _is_result(value: object) -> bool:
+    return isinstance(value, Mapping) and "changed" in value
+
+
+def _meant(word: str, cutoff: float = 0.8) -> str | None:
+    return "--check" if DRY_RUN.fullmatch(word) else SYNONYMS.get(word) or nearest(word, _KNOWN, cutoff)
+
+
+def _refusal(name: str, meant: str) -> OrphansError:
+    if meant == "--check":
+        advice = "run with --check to change nothing"
+    else:
+        advice = f"set {meant} in {PREFIX}{_HOME_OF[meant]}" if meant in _HOME_OF else f"use {PREFIX}{meant}"
+    return OrphansError(f"{name} is not a variable of this role; {advice}.")

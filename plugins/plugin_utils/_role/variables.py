@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The role's variables, and the modules' options that they make."""
+
+from __future__ import annotations
+
+import typing as t
+from collections.abc import Mapping
+
+from ...module_utils._ansible.argument_specs import DELETE, SCAN
+from ...module_utils._errors import OrphansError, reading
+from ...module_utils._objects.types import Json
+from ...module_utils._options.connection import CONNECTION
+from ...module_utils._options.declaration import FLAG, PATH, TEXT, TEXTS
+from .._arguments import read_value
+from .._typed_text import read_mapping
+
+PREFIX = "k8s_orphans_"
+FLAT = ("preset", "namespaces", "all_namespaces", "label_selectors", "group_by")  # scan options with a variable each
+HOMES = {"connection": CONNECTION, "scan_options": SCAN, "delete_options": DELETE}
+OWN: Json = {
+    "mode": {**TEXT, "choices": ["report", "delete"]},
+    "plan_file": PATH,
+    "report_dir": PATH,
+    "report_formats": {**TEXTS, "choices": ["json", "md", "html", "csv", "prom"]},
+    "fail_on_orphans": FLAG,
+    "in_process": FLAG,
+}
+VARIABLES = (*OWN, *FLAT, *HOMES)
+
+
+def read_own(given: Mapping[str, t.Any]) -> Json:
+    """Here and below, names come without the prefix."""
+    found = {}
+    for name in sorted(given.keys() & OWN):
+        with reading(PREFIX + name):
+            found[name] = read_value(PREFIX + name, _set(name, given[name]), OWN[name])
+    return found
+
+
+def mapping(given: Mapping[str, t.Any], home: str) -> Json:
+    with reading(PREFIX + home):
+        return read_mapping(_set(home, given[home]), {**CONNECTION, **HOMES[home]})
+
+
+def scan_options(given: Mapping[str, t.Any]) -> Json:
+    options = {**mapping(given, "connection"), **mapping(given, "scan_options")}
+    for name in sorted(given.keys() & FLAT):
+        if name in options:
+            raise OrphansError(f"{name} is set both as {PREFIX}{name} and in {PREFIX}scan_options.")
+        options[name] = given[name]
+    return options
+
+
+def delete_options(given: Mapping[str, t.Any]) -> Json:
+    options = {**mapping(given, "connection"), **mapping(given, "delete_options")}
+    if "plan" in options:
+        raise OrphansError(f"plan: the role scans for it, or reads {PREFIX}plan_file.")
+    return options
+
+
+def _set(name: str, value: t.Any) -> t.Any:
+    if value is None or not str(value).strip():
+        raise OrphansError(f"{PREFIX}{name} is null or blank, which is how an unset variable looks.")
+    return value

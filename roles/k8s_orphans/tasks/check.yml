@@ -1,0 +1,6 @@
+---
+- name: Check the variables
+  kubesweep.orphans.role_input:
+    entry_point: "{{ __k8s_orphans_entry_point | default('main') }}"
+    hosts: "{{ __k8s_orphans_matched | default(omit) }}"
+  register: __k8s_orphans_input

@@ -1,0 +1,118 @@
+import pytest
+
+from plugins.module_utils._errors import OrphansError
+from plugins.module_utils._options.presets import PRESETS
+from plugins.module_utils._options.scan import SYSTEM_NAMESPACES, read_scan_options
+from plugins.module_utils._options.slips import doubts, misspelt_exclusions
+from tests.unit.world import settings_for
+
+SLIPS = [
+    ('metadata.labels.team == "data"', "write 'data' for the value"),
+    ("status.phase != Running", "write 'Running'"),
+    ('kind == "Pod"', "write 'Pod'"),
+    ('"ml" == metadata.labels.team', "has a field 'ml'"),
+    ("status.containerStatuses[?ready == true]", "write `true` or 'true'"),
+    ('starts_with(metadata.name, "debug")', "write 'debug'"),
+    ('contains(["a", "b"], metadata.labels.team)', "has a field 'a'"),
+    ("!metadata.labels.disposable", r"write !\(a.b\)"),
+    ("status.phase == 'Failed' || 'Succeeded'", "'Succeeded' is a condition by itself"),
+    ("'metadata.labels.keep'", "is a condition by itself"),
+    ("spec.containers[?name == 'a' || 'b']", "'b' is a condition by itself"),
+    ("[metadata.labels.a, metadata.labels.b]", "always true"),
+    ("spec.containers[*].image != 'x'", "use contains"),
+    ("labels.team == 'ml'", r"did you mean metadata.labels\?"),
+    ("phase != 'Running'", r"did you mean status.phase\?"),
+    ("Metadata.name", r"did you mean metadata\?"),
+    ("length(keys(metadata.lables)) > `0`", r"did you mean labels\?"),
+    ("metadata.annotations.example.com", 'write metadata.annotations."example.com"'),
+    ("metadata.labels.keep == `true`", "write 'true' in single quotes"),
+    ("`3` < metadata.labels.tries", "to_number"),
+    ("status.phase != 'running'", r"did you mean Running\?"),
+    ("type == 'kubernetes.io/tls'", "of a Secret only the metadata"),
+]
+
+
+@pytest.mark.parametrize("option", ["keep_when", "orphan_when", "finished_when", "unread_when"])
+@pytest.mark.parametrize(("expression", "message"), SLIPS)
+def test_an_expression_with_a_slip_is_refused(option, expression, message):
+    with pytest.raises(OrphansError, match=f"^{option}: .*{message}"):
+        settings_for(**{option: expression})
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "metadata.labels.team == 'data'",
+        "metadata.labels.team != null",
+        'metadata.labels."app.kubernetes.io/name" == `"web"`',
+        "metadata.labels.owner == metadata.annotations.owner",
+        "!(metadata.labels.disposable)",
+        "(metadata.labels.tier || 'tin') == 'gold'",
+        "contains(['Pod', 'Job'], kind)",
+        "spec.containers[?name == 'main' && !stdin] | length(@) > `0`",
+        "status.containerStatuses[?ready == @.started]",
+        "max_by(status.containerStatuses, &restartCount).restartCount > `3`",
+        "to_number(metadata.labels.tries) > `3`",
+        "metadata.labels.* | contains(@, 'x')",
+        "metadata.ownerReferences[0].kind == 'Job'",
+        "spec.containers[1:]",
+        "data.key == 'x' || status.phase == 'Bound'",
+        "`true`",
+    ],
+)
+def test_a_sound_expression_is_not(expression):
+    assert str(settings_for(keep_when=expression).keep_when) == expression
+
+
+def test_a_saved_plan_with_a_slip_still_opens():
+    settings = {**settings_for().as_json(), "keep_when": SLIPS[0][0], "exclude_namespaces": ["Shop"]}
+    assert read_scan_options(settings, lambda _spelling: None).as_json() == settings
+
+
+@pytest.mark.parametrize(
+    ("options", "excluded"),
+    [
+        ({"all_namespaces": True}, SYSTEM_NAMESPACES),
+        ({"all_namespaces": True, "exclude_namespaces": ["shop", "kube-system"]}, (*SYSTEM_NAMESPACES, "shop")),
+        ({"exclude_namespaces": ["team-[ab]"]}, (*SYSTEM_NAMESPACES, "team-[ab]")),
+        ({"all_namespaces": True, "exclude_namespaces": []}, ()),
+        ({"namespaces": ["kube-system"], "exclude_namespaces": ["shop"]}, ("shop",)),
+    ],
+)
+def test_exclusions_add_to_the_defaults(options, excluded):
+    assert settings_for(**options).exclude_namespaces == excluded
+
+
+@pytest.mark.parametrize("glob", ["Shop", "[shop]", "['a'", "shop.*", "^shop$", "a|b", "ns/shop"])
+def test_an_exclusion_that_can_match_nothing(glob):
+    with pytest.raises(OrphansError, match=r"^exclude_namespaces: .* is no namespace name"):
+        settings_for(all_namespaces=True, exclude_namespaces=[glob])
+
+
+def test_an_exclusion_that_is_nearly_a_namespace():
+    options = settings_for(all_namespaces=True, exclude_namespaces=["shpo", "shops", "elsewhere", "sho*"])
+    (warning,) = misspelt_exclusions(options, {"shops"}.__contains__, {"shop"})
+    assert "no namespace shpo, but shop is scanned" in warning
+
+
+@pytest.mark.parametrize(
+    ("given", "warning"),
+    [
+        ({"failed_ttl": 7}, "failed_ttl: 7 has no unit"),
+        ({"min_age": " 1.5"}, "min_age: 1.5 has no unit"),
+        ({"abandoned_ttl": "1h"}, "abandoned_ttl has no effect without anchor_pod_label"),
+        ({"heartbeat_annotation": "beat"}, "without abandoned_ttl"),
+        ({"queue_label": "queue"}, "without max_finished"),
+        ({"unread_ttl": "1h"}, "without unread_when"),
+        ({"release_claims": True}, "without ResourceClaim in kinds"),
+        ({"driver_selectors": ["a"]}, "without driver_kinds"),
+        ({"ignore_owners": ["CronJb"]}, "did you mean CronJob?"),
+        ({"overrule_owners": ["Nothing"]}, "serves no kind 'Nothing'"),
+        ({"failed_ttl": "7s", "min_age": 0, "abandoned_ttl": "never", "release_claims": False}, None),
+        *(({"preset": preset}, None) for preset in PRESETS),
+    ],
+    ids=str,
+)
+def test_doubts(given, warning):
+    found = list(doubts(given, settings_for(**given), lambda _spelling: None))
+    assert [warning in text for text in found] == ([True] if warning else [])

@@ -1,0 +1,70 @@
+import json
+
+import pytest
+
+from plugins.module_utils._errors import OrphansError
+from plugins.plugin_utils._role.saved_plan import narrowing
+from tests.harness.ansible import ROOT
+from tests.unit.world import settings_for
+
+SETTINGS = {
+    **settings_for(
+        preset="armada", all_namespaces=True, label_selectors=["team=ml"], finished_when="metadata.name"
+    ).as_json(),
+    "kinds": ["Service", "Ingress", "VirtualService.networking.istio.io", "NetworkPolicy.networking.k8s.io"],
+    "active_ids": ["a", "b"],
+}
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"preset": "armada", "all_namespaces": True, "label_selectors": ["team == ml"], "failed_ttl": "600s"},
+        {"kinds": ["ing", "svc", "vs", "networkpolicies.networking.k8s.io"], "finished_when": "metadata.name"},
+        {"active_ids": ["a b"], "job_source": {"type": "http"}, "page_size": 7, "context": "east"},
+    ],
+    ids=str,
+)
+def test_what_agrees_passes(given):
+    assert narrowing(SETTINGS, given) is None
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"preset": "spark"},
+        {"label_selectors": ["team=web"]},
+        {"all_namespaces": False},
+        {"failed_ttl": "7d"},
+        {"kinds": ["ing", "svc", "vs", "Certificate"]},
+        {"keep_when": "metadata.labels.x"},
+        {"active_ids": ["a", "c"]},
+        {"cancelled_ids": ["a"]},
+        {"group_by": ["armada_queue_id", "armada_job_id", "armada_pod_number"]},
+    ],
+    ids=str,
+)
+def test_what_disagrees_is_refused(given):
+    with pytest.raises(OrphansError, match=f"^{next(iter(given))}: it is .*, but the plan was made with"):
+        narrowing(SETTINGS, given)
+
+
+@pytest.mark.parametrize(
+    ("given", "remaining"),
+    [
+        ({"namespaces": ["shop"]}, ["shop"]),
+        ({"namespaces": ["shop"], "all_namespaces": False}, ["shop"]),
+        ({"exclude_namespaces": ["sh*"]}, ["bank"]),
+    ],
+)
+def test_namespaces_narrow(given, remaining):
+    assert list(filter(narrowing(SETTINGS, given), ["bank", "shop"])) == remaining
+
+
+def test_a_plan_of_format_1():
+    settings = json.loads((ROOT / "tests/unit/module_utils/plan/plan_format_1.json").read_text())["settings"]
+    named = {**settings, "namespaces": ["ci"], "all_namespaces": False}
+
+    assert narrowing(settings, {"preset": settings["preset"], "skip_protections": []}) is None
+    with pytest.raises(OrphansError, match="namespaces: the plan does not cover shop"):
+        narrowing(named, {"namespaces": ["ci", "shop"]})
