@@ -111,7 +111,7 @@ options:
     type: bool
     default: false
   journal:
-    description: A file to which one JSON line is appended for each write, as it happens.
+    description: A file to which one JSON line is appended for each write, as it happens. Its folder is made.
     type: path
   progress_file:
     description:

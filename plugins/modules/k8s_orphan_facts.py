@@ -51,7 +51,8 @@ options:
   exclude_namespaces:
     description:
       - Globs for namespaces to leave out.
-      - By default C(kube-system), C(kube-public), C(kube-node-lease) and C(openshift-*), unless named in O(namespaces).
+      - They are added to C(kube-system), C(kube-public), C(kube-node-lease) and C(openshift-*), which are scanned only
+        if they are named in O(namespaces), or if this is an empty list.
     type: list
     elements: str
   group_by:

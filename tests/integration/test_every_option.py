@@ -152,7 +152,7 @@ def checks_of(playbook, variables):
 @pytest.mark.parametrize("playbook", ["report", "cleanup", "apply"])
 def test_bad_values_are_refused(playbook, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "file").write_text(json.dumps(plan_for([])[0]))
+    (tmp_path / "file").write_text(json.dumps(plan_for([])))
     base = {"plan_file": "file"} if playbook == "apply" else {}
     checks_of(playbook, base)
 

@@ -4,9 +4,9 @@
 from __future__ import annotations
 
 import gc
-import importlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 
 from .._cluster.auth.exec_plugin import kill_plugins
 from .._cluster.event_loop import EventLoop
@@ -79,12 +79,9 @@ Work = Callable[[Invocation], Json]
 
 
 def missing_library() -> str | None:
-    for library in ("kubernetes", "jmespath"):
-        try:
-            importlib.import_module(library)
-        except ImportError:
-            return library
-    return None
+    # Asked without importing them, which would be slow.
+    found = {library: find_spec(library) for library in ("kubernetes", "jmespath")}
+    return next((library for library, spec in found.items() if not (spec and spec.submodule_search_locations)), None)
 
 
 def refuse_unset(given: Json, prefix: str = "") -> None:

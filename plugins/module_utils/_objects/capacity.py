@@ -9,25 +9,26 @@ from functools import lru_cache
 
 from .types import DeviceClaim, Json, Obj, Pod, Service
 
-try:
-    from kubernetes.utils.quantity import parse_quantity
-except ImportError:
-    pass  # The modules report a missing library before any pod is read.
+_SCALES = {
+    **{suffix: 1000.0**power for power, suffix in enumerate(("n", "u", "m", "", "k", "M", "G", "T", "P", "E"), -3)},
+    **{suffix: 1024.0**power for power, suffix in enumerate(("Ki", "Mi", "Gi", "Ti", "Pi", "Ei"), 1)},
+}
 
 
 @lru_cache(maxsize=1024)
-def _quantity(text: str) -> float:
-    """The server stores any number, such as 1e400. No node has that much, so such a pod holds nothing."""
+def quantity(text: str) -> float:
+    """The server stores any number, such as 1e400. No node has that much, so it counts as nothing."""
+    number = str(text).rstrip("numkKMGTPEi")
     try:
-        amount = float(parse_quantity(text))
-    except (ValueError, ArithmeticError):
+        amount = float(number) * _SCALES[str(text)[len(number) :]]
+    except (ValueError, KeyError):
         return 0.0
-    return amount if amount < 2**63 else 0.0
+    return amount if 0 < amount < 2**63 else 0.0
 
 
 def _requests(holder: Json) -> Iterable[tuple[str, float]]:
     requests = (holder.get("resources") or {}).get("requests") or {}
-    return ((name, _quantity(amount)) for name, amount in requests.items())
+    return ((name, quantity(amount)) for name, amount in requests.items())
 
 
 def pod_requests(spec: Json) -> tuple[tuple[str, float], ...]:

@@ -37,7 +37,7 @@ def check_query(node: Json) -> None:
     searches = node["type"] == "function_expression" and node["value"] in ("contains", "starts_with", "ends_with")
     if (node["type"] == "comparator" or searches) and children[0]["type"] not in ("literal", "multi_select_list"):
         _refuse_field_for_text(children[1])
-    if node["type"] == "comparator" and children[0]["type"] in _LISTS and _is_text(children[1]):
+    if node["type"] == "comparator" and _is_list(children[0]) and _is_text(children[1]):
         raise ValueError(f"it compares a list with {shown(children[1]['value'])}; use contains(list, text)")
     for child in children:
         check_query(child)
@@ -52,6 +52,10 @@ def check_condition(node: Json, fields: Collection[str] | None) -> None:
 
 def _children(node: Json) -> list[Json]:
     return [child for child in node["children"] if isinstance(child, dict)]
+
+
+def _is_list(node: Json) -> bool:
+    return node["type"] in _LISTS or (node["type"] == "subexpression" and _is_list(node["children"][-1]))
 
 
 def _is_text(node: Json) -> bool:

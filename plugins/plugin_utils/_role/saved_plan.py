@@ -51,7 +51,7 @@ def narrowing(settings: Json, given: Json) -> Callable[[str], bool] | None:
 
 
 def _agree(name: str, ours: object, theirs: object, *, is_part: bool) -> bool:
-    if isinstance(ours, list) and isinstance(theirs, list):
+    if isinstance(ours, list) and isinstance(theirs, list) and name != "group_by":  # Its order makes the ids.
         one, other = ({re.sub(r"\s|(?<==)=", "", str(entry)) for entry in entries} for entries in (ours, theirs))
         return one <= other if is_part else one == other
     return ours == theirs or (name in OPERATORS and str(theirs).endswith(f" {OPERATORS[name]} ({ours})"))

@@ -10,12 +10,7 @@ from functools import partial
 
 from ..._objects.types import Json
 from ..event_loop import EventLoop
-
-try:
-    from kubernetes.client import Configuration
-    from kubernetes.config.kube_config import KubeConfigLoader
-except ImportError:
-    pass  # The modules report a missing library before they connect.
+from .library import client_module
 
 # The module and the package that a provider renews its token with.
 _OPTIONAL = {"gcp": ("google.auth", "google-auth"), "azure": ("adal", "adal")}
@@ -25,11 +20,12 @@ def ask_provider(provider: Json, save: Callable[[], None] | None, timeout: float
     """The Authorization header, if there is one. A renewal changes `provider`. Raises ValueError with the cause."""
     bodies = {"cluster": {}, "user": {"auth-provider": provider}, "context": {"cluster": "chosen", "user": "chosen"}}
     document = {f"{kind}s": [{"name": "chosen", kind: body}] for kind, body in bodies.items()}
-    configuration, loop, complaints = Configuration(), EventLoop(), _Complaints()
+    configuration, loop, complaints = client_module("client").Configuration(), EventLoop(), _Complaints()
+    loader = client_module("config.kube_config").KubeConfigLoader
     loop.later(timeout, partial(_time_out, timeout))  # It may ask a server or run a command.
     logging.getLogger().addHandler(complaints)
     try:
-        loop.call(partial(KubeConfigLoader(document, "chosen", config_persister=save).load_and_set, configuration))
+        loop.call(partial(loader(document, "chosen", config_persister=save).load_and_set, configuration))
     except Exception as error:  # The client lets anything through, from binascii.Error to OAuth errors.
         complaints.messages.append(_missing_package(provider) or str(error))
     finally:

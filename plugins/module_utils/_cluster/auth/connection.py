@@ -4,7 +4,6 @@
 from __future__ import annotations
 
 import os
-import re
 import typing as t
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,18 +14,10 @@ from ..._objects.types import Json
 from .environment import has_credentials, with_variables
 from .headers import request_headers
 from .kubeconfig import Kubeconfig, ambient_paths
+from .library import client_module, refuse_old_client
 from .pool import Pool
 from .proxy import choose_proxy
 from .settings import Credentials, Server, basic_authorization, is_host
-
-try:
-    import kubernetes
-    from kubernetes.client import Configuration
-    from kubernetes.config import ConfigException, incluster_config
-except ImportError:
-    pass  # The modules report a missing library before they connect.
-
-OLDEST_CLIENT = "26.1.0"
 
 
 @dataclass(frozen=True)
@@ -44,7 +35,7 @@ class Connection:
 
 def connect(task_options: Json, timeout: float) -> Connection:
     """Precedence is kubectl's: the task, K8S_AUTH_*, KUBECONFIG, ~/.kube/config, the in-cluster account."""
-    _refuse_old_client()
+    refuse_old_client()
     options = with_variables(task_options, os.environ)
     kubeconfig = _choose_kubeconfig(options)
     if kubeconfig:
@@ -76,14 +67,6 @@ def connect(task_options: Json, timeout: float) -> Connection:
     )
 
 
-def _refuse_old_client() -> None:
-    found, oldest = ([*map(int, re.findall(r"\d+", text))] for text in (kubernetes.__version__, OLDEST_CLIENT))
-    if found < oldest:
-        raise OrphansError(
-            f"The Python package kubernetes is {kubernetes.__version__}; install {OLDEST_CLIENT} or later."
-        )
-
-
 def _choose_kubeconfig(options: Json) -> Kubeconfig | None:
     if "kubeconfig" in options:
         return Kubeconfig(options["kubeconfig"], options.get("context"))
@@ -94,11 +77,11 @@ def _choose_kubeconfig(options: Json) -> Kubeconfig | None:
 
 
 def _in_cluster() -> tuple[Server, Credentials, str]:
-    account = Configuration()
+    account, incluster_config = client_module("client").Configuration(), client_module("config.incluster_config")
     try:
         incluster_config.load_incluster_config(client_configuration=account)
         namespace = Path(incluster_config.SERVICE_TOKEN_FILENAME).with_name("namespace").read_text("utf-8").strip()
-    except (ConfigException, OSError):
+    except (incluster_config.ConfigException, OSError):
         raise OrphansError(
             "No cluster is configured: set kubeconfig or host, or K8S_AUTH_KUBECONFIG or KUBECONFIG, "
             "or run in a pod with a service account."

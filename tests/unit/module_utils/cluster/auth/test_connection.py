@@ -7,7 +7,8 @@ import sys
 import kubernetes
 import pytest
 
-from plugins.module_utils._cluster.auth.connection import OLDEST_CLIENT, connect
+from plugins.module_utils._cluster.auth.connection import connect
+from plugins.module_utils._cluster.auth.library import OLDEST_CLIENT
 from plugins.module_utils._errors import OrphansError
 from tests.harness.ansible import ROOT
 from tests.harness.loopback import LoopbackServer, Reply
@@ -67,8 +68,10 @@ def test_options_with_nothing_to_act_on_warn():
     assert [warning.split(":")[0] for warning in connect(options, 5).warnings] == ["proxy_headers", "ca_cert"]
 
 
-def test_an_old_client_is_refused(monkeypatch):
-    monkeypatch.setattr(kubernetes, "__version__", "9.0.0a1")
+def test_an_old_client_is_refused(monkeypatch, tmp_path):
+    (tmp_path / "kubernetes-9.0.0a1.dist-info").mkdir()
+    (tmp_path / "kubernetes-9.0.0a1.dist-info/METADATA").write_text("Name: kubernetes\nVersion: 9.0.0a1\n")
+    monkeypatch.syspath_prepend(tmp_path)
     with pytest.raises(OrphansError, match=f"kubernetes is 9.0.0a1; install {OLDEST_CLIENT} or later"):
         connect({"kubeconfig": kubeconfig()}, 5)
     assert f"kubernetes>={OLDEST_CLIENT}" in (ROOT / "requirements.txt").read_text().split()
