@@ -31,16 +31,30 @@ options:
       - An explicit option replaces the preset's, but never its safety. O(label_selectors) and O(finished_when) are
         ANDed with it, O(keep_when) and O(unread_when) are ORed, and O(skip_rules), O(references), O(await_owners) and
         O(driver_kinds) are joined.
+      - V(auto) is one policy for each job system's preset, and then one for V(any).
     type: str
-    choices: [any, dstack, armada, buildkite, gitlab_runner, spark, airflow, jenkins, arc, tekton, argo]
+    choices: [any, dstack, armada, buildkite, gitlab_runner, spark, airflow, jenkins, arc, tekton, argo, auto]
+  policies:
+    description:
+      - An ordered list of policies for one scan. The first that selects an object has it, and its whole group.
+      - An entry has a unique C(name), by default its preset, and any of this module's options but the connection's,
+        O(policies), O(states), O(set_fact), O(page_size), O(max_pages), O(report_by), O(prices) and O(explain).
+      - The task's own options are each entry's defaults, and their safety adds up as a O(preset)'s does.
+        O(exclude_namespaces), O(namespace_selectors) and O(active_ids) are joined too.
+      - An entry's namespaces can only narrow the task's.
+    type: list
+    elements: dict
+    version_added: 0.2.0
   label_selectors:
     description:
-      - Label selectors, all of which must match. This or O(preset) is required.
+      - Label selectors, all of which must match. Each policy needs this or a O(preset).
       - A selector with an empty value, such as C(team=), is an error.
     type: list
     elements: str
   namespaces:
-    description: The namespaces to scan; by default, the context's. One that is known not to exist is an error.
+    description:
+      - The namespaces to scan; by default, the context's. One that is known not to exist is an error.
+      - Globs such as C(team-*) work too, but never match a system namespace. One that matches nothing warns.
     type: list
     elements: str
     aliases: [namespace]
@@ -55,6 +69,11 @@ options:
         if they are named in O(namespaces), or if this is an empty list.
     type: list
     elements: str
+  namespace_selectors:
+    description: Label selectors that a namespace must match. Without O(namespaces) they search the whole cluster.
+    type: list
+    elements: str
+    version_added: 0.2.0
   group_by:
     description:
       - Label keys. Objects of one namespace with equal values form a group. The first key is required, and a missing
@@ -79,6 +98,22 @@ options:
     type: list
     elements: str
     choices: [orphaned, retained, active, protected, terminating]
+  report_by:
+    description: Label keys, such as C(team), to report for each group and to sum the orphans by.
+    type: list
+    elements: str
+    version_added: 0.2.0
+  prices:
+    description:
+      - Your monthly price of a C(cpu), a C(memory_gib), a C(storage_gib), a C(load_balancer), and of each device by its
+        name, such as C(nvidia.com/gpu). What has no price costs nothing.
+    type: dict
+    version_added: 0.2.0
+  explain:
+    description: Objects, as C(NAMESPACE/KIND/NAME), about which to say what becomes of them and why.
+    type: list
+    elements: str
+    version_added: 0.2.0
   set_fact:
     description:
       - If V(false), the plan is returned as RV(k8s_orphans), to be registered, and no fact is set.
@@ -104,6 +139,20 @@ options:
   failed_ttl:
     description: How long a group that failed is retained after its last status change. By default V(24h).
     type: raw
+  evicted_ttl:
+    description: In place of O(failed_ttl), for a group whose failed pods were all evicted. By default the same.
+    type: raw
+    version_added: 0.2.0
+  keep_last:
+    description:
+      - How many groups that succeeded, and how many that failed, are retained in each series at any age.
+      - It holds against every rule, O(max_finished) included. A group in no series is not held.
+    type: int
+    version_added: 0.2.0
+  series_label:
+    description: The label that names a series for O(keep_last). By default the owning controller does.
+    type: str
+    version_added: 0.2.0
   finished_when:
     description: JMESPath that each finished pod must satisfy before C(finished) or C(over_quota) takes its group.
     type: str
@@ -306,6 +355,16 @@ EXAMPLES = r"""
     kinds: [svc, secrets, ingresses]
     succeeded_ttl: 10m
     active_ids: [job-17, job-21]
+
+- name: Give each job system its own retention, and say what the orphans cost each team
+  kubesweep.orphans.k8s_orphan_facts:
+    all_namespaces: true
+    policies:
+      - {name: pipelines, preset: airflow, namespaces: [data-*], failed_ttl: 7d}
+      - {preset: gitlab_runner, failed_ttl: 2h}
+      - {name: rest, preset: any, keep_last: 3}
+    report_by: [team]
+    prices: {cpu: 25, storage_gib: 0.1, nvidia.com/gpu: 1800}
 """
 
 RETURN = r"""
@@ -334,8 +393,22 @@ ansible_facts:
           type: str
           sample: "2026-01-01T00:00:00Z"
         settings:
-          description: The resolved options, without credentials.
+          description:
+            - The resolved options, without credentials.
+            - C(policies) has those of each policy. If there is only one, they also stand at the top.
           type: dict
+        scope:
+          description: For each policy that has globs or O(namespace_selectors), the namespaces that matched.
+          returned: if there is such a policy, and namespaces may be read
+          type: dict
+        explanations:
+          description:
+            - For each entry of O(explain), the C(object), its C(group), C(state), C(reason) and C(detail).
+            - Outside any group, C(group) and C(state) are null, and C(reason) is V(out_of_scope), V(kind_not_scanned),
+              V(unlisted), V(not_found), V(not_selected) or V(no_group).
+          returned: with O(explain)
+          type: list
+          elements: dict
         unlisted:
           description: The C(namespace), C(kind) and C(reason) of what could not be listed. Namespace C(*) means all.
           type: list
@@ -343,9 +416,12 @@ ansible_facts:
         summary:
           description:
             - The number of C(groups), the number in each state, and C(objects_to_delete).
-            - C(by_reason) and C(by_namespace) count the orphaned groups.
-            - C(reclaimable) has the C(cpu) cores, C(memory_bytes), C(devices) by resource or driver, C(node_ports) and
-              C(load_balancers) that the plan frees. Finished and unscheduled pods hold none.
+            - C(by_reason), C(by_namespace) and C(by_policy) count the orphaned groups.
+            - C(reclaimable) has the C(cpu) cores, C(memory_bytes), C(devices) by resource or driver, C(storage_bytes),
+              C(node_ports) and C(load_balancers) that the plan frees. Finished and unscheduled pods hold none.
+            - With O(prices), C(monthly_cost) is the price of that.
+            - With O(report_by), C(by_label) has C(orphaned), C(reclaimable) and C(monthly_cost) for each key and value.
+              Groups without the label count under C(_none).
           type: dict
         groups:
           description: The groups, sorted by id.
@@ -356,6 +432,10 @@ ansible_facts:
               description:
                 - C(NAMESPACE/NAME) for a group by labels, else C(NAMESPACE/job:NAME), C(NAMESPACE/pod:NAME) or
                   C(NAMESPACE/claim:NAME).
+                - If an earlier policy has a group of that id, C(@POLICY) is appended.
+              type: str
+            policy:
+              description: The name of the policy that has the group.
               type: str
             namespace:
               description: The namespace.
@@ -383,13 +463,28 @@ ansible_facts:
             age_seconds:
               description: The age of the oldest object.
               type: int
+            due_at:
+              description: When time alone will make the group an orphan.
+              returned: if it will
+              type: str
+            holds:
+              description: What its objects hold, with those keys of C(summary.reclaimable) that are not zero.
+              type: dict
+            monthly_cost:
+              description: The price of what it holds.
+              returned: with O(prices)
+              type: float
+            labels:
+              description: Its value of each key in O(report_by) that its objects have, or else its namespace.
+              returned: with O(report_by)
+              type: dict
             objects:
               description:
                 - Each has C(kind), C(api_version), C(name), C(uid) and C(action), and C(reason) and C(detail)
-                  where they
-                  differ from the group's. C(uid) is null for a companion from O(companion_names).
+                  where they differ from the group's. C(uid) is null for a companion from O(companion_names).
                 - C(action) is V(delete), V(cascade) (goes with its owner), V(release), V(wait) (is being
                   deleted) or V(keep).
+                - A pod that failed has C(ended), with the C(reason), the C(exit_code) and the C(node).
               type: list
               elements: dict
 """

@@ -9,12 +9,13 @@ from collections.abc import Mapping
 
 from ansible.module_utils.common.parameters import DEFAULT_TYPE_VALIDATORS
 
-from ..module_utils._ansible.argument_specs import DELETE, SCAN
+from ..module_utils._ansible.argument_specs import DELETE, POLICY, SCAN
 from ..module_utils._ansible.masking import CredentialMasker
 from ..module_utils._errors import OrphansError, reading, shown
 from ..module_utils._objects.types import Json
+from ..module_utils._options.scan import in_policy, label_of
 from ..module_utils._options.spelling import did_you_mean, not_one_of
-from ._typed_text import read_list, read_mapping
+from ._typed_text import read_entries, read_list, read_mapping
 
 DRY_RUN = re.compile(
     r"dry_?run|dry|check(_?mode)?|no_?op|no_?delete|simulate|preview|what_?if|(read|report)_?only", re.I
@@ -26,6 +27,7 @@ SYNONYMS = {
     **dict.fromkeys(("keep", "protect"), "keep_when"),
     **dict.fromkeys(("cluster", "kube_context"), "context"),
     "ns": "namespaces",
+    "policy": "policies",
 }
 _NOUNS = {"bool": "true or false", "int": "a whole number", "float": "a number"}
 
@@ -67,6 +69,8 @@ def _advice(name: str, known: Json, *, is_nested: bool) -> str:
 
 def read_value(name: str, value: t.Any, option: Json) -> t.Any:
     kind = option["type"]
+    if name == "policies":
+        return [_read_policy(entry, position) for position, entry in enumerate(read_entries(value))]
     if kind == "list":
         element = {**option, "type": option["elements"]}
         return [
@@ -86,6 +90,15 @@ def read_value(name: str, value: t.Any, option: Json) -> t.Any:
             raise ValueError(not_one_of(value, option["choices"]))
         return choice
     return _converted(value, kind) if kind in _NOUNS else value
+
+
+def _read_policy(entry: t.Any, position: int) -> Json:
+    with in_policy(str(position)), reading("the entry"):
+        options = read_mapping(entry, POLICY)
+    with in_policy(label_of(options, position)):
+        for name in sorted(options.keys() & SCAN.keys() - POLICY.keys()):
+            raise OrphansError(f"{name}: it is an option of the whole scan, and not of a policy.")
+        return _read_all(options, POLICY, "")
 
 
 def _converted(value: object, kind: str) -> object:

@@ -7,12 +7,14 @@ import re
 import shlex
 import typing as t
 from collections.abc import Mapping
+from contextlib import suppress
 
+import yaml
 from ansible.module_utils.common.validation import check_type_dict
 
 from ..module_utils._objects.types import Json
 
-_MAY_HOLD_SPACES = ("label_selectors", "driver_selectors", "impersonate_groups", "groups")
+_MAY_HOLD_SPACES = ("label_selectors", "namespace_selectors", "driver_selectors", "impersonate_groups", "groups")
 _NO_MAPPING = "it is no mapping; write JSON, or name=value,name=value"
 
 
@@ -36,6 +38,14 @@ def read_list(name: str, value: t.Any, option: Json) -> list[t.Any]:
         else:
             pieces += [piece for line in lines for piece in (line.split(",") if is_text else [line])]
     return pieces
+
+
+def read_entries(value: t.Any) -> list[t.Any]:
+    """A list of mappings, or its JSON or YAML. No message quotes it, since it may hold a credential."""
+    with suppress(yaml.YAMLError):
+        if isinstance(found := yaml.safe_load(value) if isinstance(value, str) else value, list):
+            return found
+    raise ValueError("it takes a list of mappings, such as [{preset: spark}, {preset: any}]")
 
 
 def read_mapping(value: t.Any, spec: Json) -> Json:

@@ -13,7 +13,7 @@ from plugins.module_utils._ansible.argument_specs import DELETE, SCAN
 from plugins.module_utils._ansible.invocation import refuse_unset
 from plugins.module_utils._errors import OrphansError
 from plugins.module_utils._options.connection import CONNECTION
-from plugins.module_utils._options.scan import resolve_scan_options
+from plugins.module_utils._options.resolving import resolve
 from plugins.plugin_utils._arguments import read_arguments
 from plugins.plugin_utils._role.checking import check_input
 from plugins.plugin_utils._role.variables import FLAT, HOMES, OWN, PREFIX, scan_options
@@ -31,6 +31,7 @@ SCAN_OPTIONS = {
     "namespaces": (..., "A"),
     "all_namespaces": (False, "maybe"),
     "exclude_namespaces": (["shop"], "Shop"),
+    "namespace_selectors": (["!x"], "a=="),
     "group_by": (["job"], "a=b"),
     "kinds": (["Secret", "Service", "ConfigMap"], "pods"),
     "companion_names": ({"Secret": "{pod}-x"}, {"Secret": "x"}),
@@ -40,6 +41,13 @@ SCAN_OPTIONS = {
     "skip_rules": (["stale_claim"], "stale"),
     **dict.fromkeys(("succeeded_ttl", "failed_ttl", "unread_ttl", "min_age"), ("2h", "1M")),
     **dict.fromkeys(("pending_ttl", "image_error_ttl", "abandoned_ttl"), ("3d", "soon")),
+    "evicted_ttl": ("1h", "1M"),
+    "keep_last": (1, -1),
+    "series_label": ("x", "a b"),
+    "report_by": (["team"], "a=b"),
+    "prices": ({"cpu": 20}, {"cpus": 20}),
+    "explain": (["ci/pod/a"], "pod/a"),
+    "policies": (..., [{"preset": "gitlab"}]),
     "finished_when": ("metadata.name", "name"),
     **dict.fromkeys(("unread_when", "orphan_when", "keep_when"), ("metadata.labels.x == 'y'", 'kind == "Pod"')),
     **dict.fromkeys(("delete_on_finish", "driver_kinds"), (["ConfigMap"], "jobs")),
@@ -128,6 +136,7 @@ def test_good_values_take_effect(plane, scene, ansible, last):
 
     assert run.status == 0, run.output
     settings = json.loads((ansible.folder / "out/localhost.json").read_text())["settings"]
+    assert [policy["name"] for policy in settings.pop("policies")] == ["any"]
     assert settings == {**scan, "cancelled_ids": ["x", "y"]}
     assert scene.names() == {"Pod/a", "Pod/d"}
     evictions = [write["requestObject"] for write in plane.writes(scene.namespace) if write["verb"] == "create"]
@@ -146,7 +155,7 @@ def checks_of(playbook, variables):
         options = read_arguments(scan_options(given), {**CONNECTION, **SCAN})
         refuse_unset(options)
         own = options.keys() - {*CONNECTION, "job_source", "set_fact"}
-        resolve_scan_options({name: options[name] for name in own}, "ci", lambda _spelling: None)
+        resolve({name: options[name] for name in own}, "ci", lambda _spelling: None)
 
 
 @pytest.mark.parametrize("playbook", ["report", "cleanup", "apply"])

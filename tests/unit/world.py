@@ -2,13 +2,13 @@
 
 import itertools
 
-from plugins.module_utils._decide.grouping import Grouping
+from plugins.module_utils._decide.contexts import Contexts
 from plugins.module_utils._decide.judging import judge
-from plugins.module_utils._decide.verdicts import RuleContext
 from plugins.module_utils._objects.kinds import BUILT_IN, Kind, Resource, built_in
 from plugins.module_utils._objects.store import Store
 from plugins.module_utils._objects.times import format_time
-from plugins.module_utils._options.scan import resolve_scan_options
+from plugins.module_utils._options.parsers import parser_for
+from plugins.module_utils._options.resolving import resolve
 from plugins.module_utils._plan.writer import build_plan
 
 NOW = 1_800_000_000
@@ -71,19 +71,24 @@ def _resource(spelling):
     return Resource(known.kind, known.version or "v1", known.plural)
 
 
-def settings_for(**options):
-    return resolve_scan_options(
-        options if "label_selectors" in options else {"preset": "any", **options}, "ci", lambda _spelling: None
-    )
+def options_for(**options):
+    selects = options.keys() & {"label_selectors", "policies"}
+    return resolve(options if selects else {"preset": "any", **options}, "ci", lambda _spelling: None)
 
 
-def read(manifest, settings=None):
-    return (settings or settings_for()).parser(_resource(manifest["kind"]))(manifest)
+def policy_for(**options):
+    (policy,) = options_for(**options).policies
+    return policy
 
 
-def plan_for(manifests, unlisted=None, **options):
-    settings = settings_for(**options)
-    store = Store(NOW, [read(manifest, settings) for manifest in manifests], unlisted or {})
-    case = RuleContext(store, settings)
-    groups = Grouping(store, settings).groups({kind: resource.api_version for kind, resource in BUILT_IN.items()})
-    return build_plan(judge(groups, case), case, {"server": "https://paper.invalid", "context": None, "uid": "cluster"})
+def read(manifest, *policies):
+    return parser_for(_resource(manifest["kind"]), policies or [policy_for()])(manifest)
+
+
+def plan_for(manifests, unlisted=None, **given):
+    options = options_for(**given)
+    store = Store(NOW, [read(manifest, *options.policies) for manifest in manifests], unlisted or {})
+    contexts = Contexts(store, options.policies)
+    groups = contexts.grouping.groups({kind: resource.api_version for kind, resource in BUILT_IN.items()})
+    cluster = {"server": "https://paper.invalid", "context": None, "uid": "cluster"}
+    return build_plan(judge(groups, contexts), contexts, options, cluster)

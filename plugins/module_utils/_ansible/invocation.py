@@ -8,11 +8,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+
 from .._cluster.auth.exec_plugin import kill_plugins
 from .._cluster.event_loop import EventLoop
 from .._errors import OrphansError, describe
 from .._objects.types import Json
 from .._options.connection import CONNECTION
+from .._options.scan import in_policy, label_of
+from .argument_specs import POLICY
 from .masking import CredentialMasker
 from .stopping import StopWatcher
 
@@ -43,11 +47,10 @@ class Invocation:
     def options(self) -> tuple[Json, Json]:
         """The connection's options and the module's own, without those that were omitted."""
         refuse_unset(self.given)
-        for name, option in self.spec.items():
-            # Ansible lets an alias win, even one from module_defaults over the task's own word.
-            for alias in self.given.keys() & option.get("aliases", ()) if name in self.given else ():
-                raise OrphansError(f"{name}: its alias {alias} is set too. Set only one.")
-        return _present(self.validated, CONNECTION), _present(self.validated, self.spec)
+        own = _own(self.given, self.validated, self.spec)
+        if "policies" in own:
+            own["policies"] = [_policy(entry, position) for position, entry in enumerate(own["policies"])]
+        return _present(self.validated, CONNECTION), own
 
     def perform(self, work: Work) -> Json:
         """The task's result, with its messages masked. It leaves the process as it found it."""
@@ -94,6 +97,23 @@ def refuse_unset(given: Json, prefix: str = "") -> None:
             )
     if isinstance(source := given.get("job_source"), dict):
         refuse_unset(source, "job_source.")
+
+
+def _policy(entry: Json, position: int) -> Json:
+    with in_policy(label_of(entry, position)):
+        refuse_unset(entry)
+        validation = ArgumentSpecValidator(POLICY).validate(entry)
+        for message in validation.error_messages:  # The action plugin has found nearly all, in plainer words.
+            raise OrphansError(message)
+        return _own(entry, validation.validated_parameters, POLICY)
+
+
+def _own(given: Json, validated: Json, spec: Json) -> Json:
+    for name, option in spec.items():
+        # Ansible lets an alias win, even one from module_defaults over the task's own word.
+        for alias in given.keys() & option.get("aliases", ()) if name in given else ():
+            raise OrphansError(f"{name}: its alias {alias} is set too. Set only one.")
+    return _present(validated, spec)
 
 
 def _present(params: Json, spec: Json) -> Json:

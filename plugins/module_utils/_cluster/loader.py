@@ -12,6 +12,7 @@ from .._objects.kinds import BUILT_IN, CASCADE_KINDS, JOB, NAMESPACE, POD, Kind,
 from .._objects.parsing import Parser
 from .._objects.store import ELSEWHERE, FORBIDDEN, Store
 from .._objects.types import EVERYWHERE, Json, Obj, Ref
+from .._options.parsers import parser_for
 from .._options.scan import ScanOptions
 from .client import ApiError
 from .cluster import Cluster
@@ -33,18 +34,19 @@ class SnapshotLoader:
     """Its methods block, and are safe to call from any thread."""
 
     def __init__(self, cluster: Cluster, options: ScanOptions) -> None:
-        self._cluster, self._options = cluster, options
+        self._cluster, self._policies = cluster, options.policies
         self.lister = Lister(cluster.client, options.page_size, options.max_pages)
-        self._companions = tuple(dict.fromkeys((*options.kinds, *CASCADE_KINDS)))
+        kinds = (kind for policy in self._policies for kind in policy.kinds)
+        self._companions = tuple(dict.fromkeys((*kinds, *CASCADE_KINDS)))
         self._members = (JOB, *self._companions)
         self._undiscovered: dict[Kind, str] = {}
         self.resources: dict[Kind, Resource] = {}
         self.parsers = {NAMESPACE: Parser(BUILT_IN[NAMESPACE])}
-        custom = (reference.kind for reference in options.references)
-        for kind in dict.fromkeys((*self._members, *consulted_kinds(options, self._companions), *custom)):
+        custom = (reference.kind for policy in self._policies for reference in policy.references)
+        for kind in dict.fromkeys((*self._members, *consulted_kinds(self._policies, self._companions), *custom)):
             try:
                 if resource := cluster.discovery.resource(kind):
-                    self.resources[kind], self.parsers[kind] = resource, options.parser(resource)
+                    self.resources[kind], self.parsers[kind] = resource, parser_for(resource, self._policies)
             except OrphansError as error:
                 if kind in self._members:
                     raise
@@ -55,6 +57,8 @@ class SnapshotLoader:
 
     def load(self, namespaces: Collection[str] | None, *, must_exist: bool = False) -> tuple[Store, list[Listing]]:
         """The store, and the lists that can be repeated or watched. None means every namespace."""
+        if namespaces is not None and not namespaces:
+            return Store(self._cluster.client.now, ()), []
         listings = self._list({NAMESPACE: False}, namespaces)
         # The server answers a list in a misspelt namespace with an empty list.
         seen = {obj.name for listing in listings for obj in listing.objects}
@@ -64,12 +68,15 @@ class SnapshotLoader:
         now = self._cluster.client.now
 
         members = self._list(
-            {kind: reaches_other_namespaces(kind, self._options) for kind in self._members}, namespaces
+            {kind: any(reaches_other_namespaces(kind, p) for p in self._policies) for kind in self._members}, namespaces
         )
         candidates = {listing.scope.resource.kind for listing in members if self._has_candidate(listing)}
         # Pods and other users come last, so that no companion is seen without one that existed when it was listed.
-        consulted = consulted_kinds(self._options, candidates)
+        consulted = consulted_kinds(self._policies, candidates)
         listings += members + self._list({k: consulted[k] for k in consulted if k not in self._members}, namespaces)
+        if namespaces and not consulted[POD] and self._names_anchor(listings):
+            others = [listing for listing in listings if listing.scope.resource.kind != POD]
+            listings = others + self._list({POD: True}, namespaces)
         listings += self.reload([Scope(Resource(k, "", ""), EVERYWHERE) for k in self._undiscovered if k in consulted])
 
         unlisted = {listing.scope.key: listing.unlisted for listing in listings if listing.unlisted}
@@ -79,15 +86,25 @@ class SnapshotLoader:
             for kind in set(self._companions) - candidates
             if any(
                 consulted.get(user) != is_wide and user in self.resources and user not in self._members
-                for user, is_wide in consulted_kinds(self._options, {*candidates, kind}).items()
+                for user, is_wide in consulted_kinds(self._policies, {*candidates, kind}).items()
             )
         }
         return store, [listing for listing in listings if listing.scope.namespace != ELSEWHERE]
 
     def _has_candidate(self, listing: Listing) -> bool:
         if listing.unlisted:
-            return listing.scope.resource.kind in self._options.companion_names
-        return any(is_candidate(obj, self._options) for obj in listing.objects)
+            return any(listing.scope.resource.kind in policy.companion_names for policy in self._policies)
+        return any(is_candidate(obj, policy) for obj in listing.objects for policy in self._policies)
+
+    def _names_anchor(self, listings: Sequence[Listing]) -> bool:
+        """An anchor may be in any namespace."""
+        keys = {policy.anchor_pod_label for policy in self._policies if policy.anchor_pod_label}
+        return any(key in obj.labels for key in keys for listing in listings for obj in listing.objects)
+
+    def namespaces(self) -> Sequence[Obj] | None:
+        """All of the cluster's, unless that is forbidden."""
+        (listing,) = self._list({NAMESPACE: False}, None)
+        return None if listing.unlisted else listing.objects
 
     def reload(self, scopes: Sequence[Scope]) -> list[Listing]:
         def fetch(scope: Scope) -> Listing:

@@ -3,79 +3,86 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Container
+from collections.abc import Collection, Container, Sequence
 
 from .._objects.kinds import APPLICATION, BUILT_IN, CASCADE_KINDS, JOB, POD, Kind
 from .._objects.referrers import REFERRER_KINDS
 from .._objects.store import ELSEWHERE, FORBIDDEN, Store, UnlistedKind
 from .._objects.types import Obj
-from .._options.scan import ScanOptions
+from .._options.policy import Policy
 
 
-def is_candidate(obj: Obj, options: ScanOptions) -> bool:
+def is_candidate(obj: Obj, policy: Policy) -> bool:
     """Whether a companion could be in a group, as far as can be told from it alone."""
-    owners = (POD, JOB, *options.kinds, *CASCADE_KINDS)
+    owners = (POD, JOB, *policy.kinds, *CASCADE_KINDS)
     if any(owner.kind in owners for owner in obj.owners):
         return True
-    return obj.kind in options.kinds and bool(options.group_key(obj.labels)) and options.selects(obj.labels)
+    return obj.kind in policy.kinds and bool(policy.group_key(obj.labels)) and policy.selects(obj.labels)
 
 
-def consulted_kinds(options: ScanOptions, candidates: Collection[Kind]) -> dict[Kind, bool]:
+def consulted_kinds(policies: Sequence[Policy], candidates: Collection[Kind]) -> dict[Kind, bool]:
     """What may speak for a pod, a Job or a companion of these kinds, and whether to look in other namespaces too."""
-    users = (kind for kind, targets in options.targets_of.items() if not targets.isdisjoint((POD, JOB, *candidates)))
-    kinds = (POD, *options.await_owners, *users, *(() if "managed" in options.skip_protections else (APPLICATION,)))
-    # A pod or a Job may own one of these, which would then go along.
-    dependents = (kind for kind in options.usage_checks if kind in BUILT_IN and REFERRER_KINDS[kind].required)
-    return dict.fromkeys(dependents, False) | {kind: reaches_other_namespaces(kind, options) for kind in kinds}
+    found: dict[Kind, bool] = {}
+    for policy in policies:
+        users = (kind for kind, used in policy.targets_of.items() if not used.isdisjoint((POD, JOB, *candidates)))
+        deployers = () if "managed" in policy.skip_protections else (APPLICATION,)
+        # A pod or a Job may own one of these, which would then go along.
+        for kind in policy.usage_checks:
+            if kind in BUILT_IN and REFERRER_KINDS[kind].required:
+                found.setdefault(kind, False)
+        for kind in (POD, *policy.await_owners, *users, *deployers):
+            found[kind] = found.get(kind, False) or reaches_other_namespaces(kind, policy)
+    return found
 
 
-def reaches_other_namespaces(kind: Kind, options: ScanOptions) -> bool:
+def reaches_other_namespaces(kind: Kind, policy: Policy) -> bool:
     return (
         kind == APPLICATION
-        or (kind == POD and bool(options.anchor_pod_label))
-        or (kind in options.usage_checks and REFERRER_KINDS[kind].crosses_namespaces)
-        or any(reference.kind == kind for reference in options.references)
+        or (kind in policy.usage_checks and REFERRER_KINDS[kind].crosses_namespaces)
+        or any(reference.kind == kind for reference in policy.references)
     )
 
 
-def speaks_for(kind: Kind, obj: Obj, options: ScanOptions) -> bool:
+def speaks_for(kind: Kind, obj: Obj, policy: Policy) -> bool:
     """Whether an object of the kind could be a reason to keep this one."""
     return (
-        obj.kind in options.targets_of.get(kind, ())
+        obj.kind in policy.targets_of.get(kind, ())
         or kind == APPLICATION
-        or (kind in options.await_owners and any(owner.kind == kind for owner in obj.owners))
+        or (kind in policy.await_owners and any(owner.kind == kind for owner in obj.owners))
     )
 
 
-def missing_for(obj: Obj, store: Store, options: ScanOptions) -> list[Kind]:
+def missing_for(obj: Obj, store: Store, policy: Policy) -> list[Kind]:
     """The kinds without which the object may not go.
 
     What the released Roles do not grant may be refused, and is then only reported. No other failure is excused.
     """
     missing = []
     for kind in store.unlisted_kinds:
-        if speaks_for(kind, obj, options):
+        if speaks_for(kind, obj, policy):
             reason = store.why_unlisted(kind, obj.namespace)
             failures = {reason, store.unlisted.get(UnlistedKind(ELSEWHERE, kind))} - {None, FORBIDDEN}
-            if failures or (reason and _is_required(kind, options)):
+            if failures or (reason and _is_required(kind, policy)):
                 missing.append(kind)
     return sorted(missing)
 
 
-def _is_required(kind: Kind, options: ScanOptions) -> bool:
-    is_named = any(reference.kind == kind for reference in options.references)
-    return is_named or (kind in options.usage_checks and REFERRER_KINDS[kind].required)
+def _is_required(kind: Kind, policy: Policy) -> bool:
+    is_named = any(reference.kind == kind for reference in policy.references)
+    return is_named or (kind in policy.usage_checks and REFERRER_KINDS[kind].required)
 
 
-def unseen(store: Store, options: ScanOptions, known: Container[tuple[str, str]] = ()) -> str | None:
+def unseen(store: Store, policies: Sequence[Policy], known: Container[tuple[str, str]] = ()) -> str | None:
     """One warning for all refused lists that no protection makes up for. `known` are as a plan reports them."""
     here, elsewhere = set(), set()
+    allowed = {kind for policy in policies for kind in policy.allow_unlisted}
+    companions = {kind for policy in policies for kind in policy.kinds}
     for gap, reason in store.unlisted.items():
-        if reason != FORBIDDEN or gap.kind in options.allow_unlisted or gap.as_reported() in known:
+        if reason != FORBIDDEN or gap.kind in allowed or gap.as_reported() in known:
             continue
         if gap.namespace == ELSEWHERE:
             elsewhere.add(gap.kind)
-        elif gap.kind not in options.kinds:  # Those have a warning of their own.
+        elif gap.kind not in companions:  # Those have a warning of their own.
             here.add(gap.kind)
     if not (here or elsewhere):
         return None

@@ -62,7 +62,13 @@ def gate(obj: Obj, context: GateContext, *, releasing: bool = False) -> Iterator
     def goes_anyway(user: Obj) -> bool:
         return user in together or (user.uid in members and isinstance(user, Workload) and user.finished)
 
-    protections = ProtectionContext(context.rules, members, lambda used: context.usage.user_of(used, goes_anyway))
+    def user_of(used: Obj) -> Obj | None:
+        # Labels may tie a companion to work that an earlier policy retains, though only this one selects it.
+        earlier_work = context.group.earlier_work if used.uid in members and not used.owners else ()
+        user = context.usage.user_of(used, goes_anyway, context.rules.policy.reused_labels)
+        return user or context.usage.first(earlier_work, used)
+
+    protections = ProtectionContext(context.rules, members, user_of)
     for victim in at_risk:
         if victim is not obj and victim.uid in context.staying and not victim.being_deleted:
             yield Objection(Reason("in_use", f"{obj} owns {victim}, which stays"))
@@ -74,3 +80,5 @@ def gate(obj: Obj, context: GateContext, *, releasing: bool = False) -> Iterator
             user = protections.user_of(victim) if why.reason == "in_use" else None
             detail = why.detail if victim is obj else f"{obj} owns {victim}: {why.detail}"
             yield Objection(Reason(why.reason, detail), victim, user)
+        elif victim.uid not in members and (policy := context.rules.kept_by_other(victim)):
+            yield Objection(Reason("in_use", f"{obj} owns {victim}, which the policy {policy} keeps"))

@@ -3,11 +3,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from .._objects.kinds import DAEMON_SET, REPLICA_SET
 from .._objects.types import DeviceClaim, Job, Obj, Pod, Workload, sort_key
-from .._options.scan import ScanOptions
+from .._options.policy import Policy
 
 
 def has_long_running_controller(obj: Obj) -> bool:
@@ -21,11 +21,24 @@ def is_user_claim(obj: Obj) -> bool:
 class Group:
     """`pods`, `jobs` and `companions` leave out what is being deleted, because that never counts for a verdict."""
 
-    __slots__ = ("companions", "id", "job_ids", "jobs", "members", "name", "namespace", "outsider", "pods", "uids")
+    __slots__ = (
+        "companions",
+        "earlier_work",
+        "id",
+        "job_ids",
+        "jobs",
+        "members",
+        "name",
+        "namespace",
+        "outsider",
+        "pods",
+        "policy",
+        "uids",
+    )
 
-    def __init__(self, group_id: str, members: Iterable[Obj], same_labels: Iterable[Obj], options: ScanOptions) -> None:
-        self.id = group_id
-        self.namespace, _slash, key = group_id.partition("/")
+    def __init__(self, group_id: str, policy: Policy, members: Iterable[Obj], same_labels: Iterable[Obj] = ()) -> None:
+        self.id, self.policy = group_id, policy.name
+        self.namespace, _slash, key = group_id.partition("@")[0].partition("/")
         self.name = key.split(":", 1)[-1]
         self.members = sorted(members, key=sort_key)
         self.uids = {member.uid for member in self.members}
@@ -39,12 +52,13 @@ class Group:
                 self.pods.append(member)
             elif isinstance(member, Job):
                 self.jobs.append(member)
-            elif member.kind in options.kinds:
+            elif member.kind in policy.kinds:
                 self.companions.append(member)
         # Unfinished work that carries the group's labels without belonging to it.
         self.outsider = min((obj for obj in same_labels if obj.uid not in self.uids), key=sort_key, default=None)
-        if options.job_id_label:
-            marked = (member.marker(options.job_id_label) or "" for member in self.members)
+        self.earlier_work: Sequence[Obj] = ()  # Pods and Jobs that have its labels, and are an earlier policy's.
+        if policy.job_id_label:
+            marked = (member.marker(policy.job_id_label) or "" for member in self.members)
             self.job_ids = list(dict.fromkeys(filter(None, map(str.strip, marked))))
         else:
             self.job_ids = [self.name]
@@ -60,6 +74,12 @@ class Group:
     @property
     def has_finished(self) -> bool:
         return bool(self.pods or self.jobs) and not self.unfinished
+
+    @property
+    def has_failed(self) -> bool:
+        """A Job decides over its pods, since it may have retried them."""
+        deciding: Sequence[Workload] = self.jobs or self.pods
+        return any(workload.phase == "Failed" for workload in deciding)
 
     @property
     def last_change(self) -> float:

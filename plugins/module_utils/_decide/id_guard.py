@@ -7,18 +7,18 @@ import re
 from collections.abc import Sequence
 
 from .._errors import OrphansError, shown
-from .._options.scan import ScanOptions
+from .._options.policy import Policy
 from .drivers import needed_by_unseen_driver
 from .verdicts import Verdict
 
 
 def check_active_ids(
-    verdicts: Sequence[Verdict], options: ScanOptions, ids: frozenset[str] | None, proven_format: re.Pattern[str] | None
+    verdicts: Sequence[Verdict], policy: Policy, ids: frozenset[str] | None, proven_format: re.Pattern[str] | None
 ) -> None:
     """One id that matches a group shows that all can. A source that has confirmed each job only needs its format."""
-    if ids is None or options.allow_no_active or any(not ids.isdisjoint(v.group.job_ids) for v in verdicts):
+    if ids is None or policy.allow_no_active or any(not ids.isdisjoint(v.group.job_ids) for v in verdicts):
         return
-    at_stake = [job_id for v in verdicts if _rests_on_silence(v, options) for job_id in v.group.job_ids]
+    at_stake = [job_id for v in verdicts if _rests_on_silence(v, policy) for job_id in v.group.job_ids]
     if not at_stake or (proven_format and all(map(proven_format.fullmatch, (*ids, *at_stake)))):
         return
     example = f"they look like {shown(min(ids))}" if ids else "there are none"
@@ -28,9 +28,9 @@ def check_active_ids(
     )
 
 
-def _rests_on_silence(verdict: Verdict, options: ScanOptions) -> bool:
+def _rests_on_silence(verdict: Verdict, policy: Policy) -> bool:
     group = verdict.group
     if verdict.why.reason == "inactive":
         return not verdict.going.isdisjoint(group.unfinished)
-    is_cancelled = (options.cancelled_ids or frozenset()).issuperset(group.job_ids)
-    return not is_cancelled and not verdict.going.isdisjoint(needed_by_unseen_driver(group, options))
+    is_cancelled = (policy.cancelled_ids or frozenset()).issuperset(group.job_ids)
+    return not is_cancelled and not verdict.going.isdisjoint(needed_by_unseen_driver(group, policy))

@@ -11,8 +11,8 @@ from .verdicts import Reason, RuleContext
 
 
 def sign_of_life(group: Group, context: RuleContext) -> Reason | None:
-    for job_id in group.job_ids if context.options.active_ids else ():
-        if job_id in (context.options.active_ids or ()):
+    for job_id in group.job_ids if context.policy.active_ids else ():
+        if job_id in (context.policy.active_ids or ()):
             return Reason("active_id", f"Job id {job_id} is among the active ids")
     if group.outsider:
         return Reason("shared_labels", f"{group.outsider} has the group's labels and has not finished")
@@ -29,5 +29,5 @@ def _pod_name(obj: Obj) -> Collection[str]:
 
 
 def anchor_names(group: Group, context: RuleContext) -> list[str]:
-    key = context.options.anchor_pod_label
+    key = context.policy.anchor_pod_label
     return sorted({member.labels.get(key, "") for member in group.members} - {""}) if key else []

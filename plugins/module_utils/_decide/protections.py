@@ -30,7 +30,7 @@ def marked(obj: Obj, context: ProtectionContext) -> str | None:
     if namespace := context.rules.store.namespace(obj.namespace):
         checks.append((namespace, KEEP_MARKERS))
     is_running = isinstance(obj, Pod) and not obj.finished and obj.phase != "Pending"
-    if is_running and "eviction_marker" not in context.rules.options.skip_protections:
+    if is_running and "eviction_marker" not in context.rules.policy.skip_protections:
         checks.append((obj, DISRUPTION_MARKERS))
     for holder, table in checks:
         if mark := keep_mark(holder, table):
@@ -40,8 +40,8 @@ def marked(obj: Obj, context: ProtectionContext) -> str | None:
     return None
 
 
-def keep_when(obj: Obj, _context: ProtectionContext) -> str | None:
-    return f"{obj} satisfies keep_when" if obj.satisfies("keep_when") else None
+def keep_when(obj: Obj, context: ProtectionContext) -> str | None:
+    return f"{obj} satisfies keep_when" if obj.satisfies("keep_when", context.rules.policy.keep_when) else None
 
 
 def user_claim(obj: Obj, _context: ProtectionContext) -> str | None:
@@ -49,16 +49,16 @@ def user_claim(obj: Obj, _context: ProtectionContext) -> str | None:
 
 
 def in_use(obj: Obj, context: ProtectionContext) -> str | None:
-    store, options = context.rules.store, context.rules.options
+    store, policy = context.rules.store, context.rules.policy
     users: Iterable[Obj] = ()
     if isinstance(obj, Workload):
-        users = store.referrers(obj) if options.references else ()
+        users = store.referrers(obj)
     elif user := context.user_of(obj):
         return str(user)
-    elif obj.kind in options.kinds and (key := options.group_key(obj.labels)):
+    elif obj.kind in policy.kinds and (key := policy.group_key(obj.labels)):
         # What is idle or scaled to zero may start a pod of this group at any time.
-        templates = store.lookup(_template_labels, (obj.namespace, options.group_by[0], key.partition("/")[0]))
-        users = (template for template in templates if options.group_key(template.pod_labels or {}) == key)
+        templates = store.lookup(_template_labels, (obj.namespace, policy.group_by[0], key.partition("/")[0]))
+        users = (template for template in templates if policy.group_key(template.pod_labels or {}) == key)
     return next((str(user) for user in users if user.uid not in context.group_uids), None)
 
 
@@ -69,17 +69,17 @@ def _template_labels(obj: Obj) -> Collection[tuple[str, str, str]]:
 
 
 def owned(obj: Obj, context: ProtectionContext) -> str | None:
-    store, options = context.rules.store, context.rules.options
+    store, policy = context.rules.store, context.rules.policy
     # What is in no group or in another is met only as a member's dependent, and its other owners keep it by themselves.
     for owner in obj.owners if obj.uid in context.group_uids else ():
-        if owner.uid in context.group_uids or _is_among(owner, options.overrule_owners):
+        if owner.uid in context.group_uids or _is_among(owner, policy.overrule_owners):
             continue
         known = store.by_uid.get(owner.uid)
         if owner.kind in (POD, JOB) and not known:
             continue  # It is gone, or else Jobs are unlisted and `unverified` has spoken.
-        if not (isinstance(obj, Workload) and obj.finished and _is_among(owner, options.ignore_owners)):
+        if not (isinstance(obj, Workload) and obj.finished and _is_among(owner, policy.ignore_owners)):
             return f"{obj} is owned by {owner.kind.name} {owner.name}"
-        if owner.kind in options.await_owners and isinstance(known, CustomJob) and not known.finished:
+        if owner.kind in policy.await_owners and isinstance(known, CustomJob) and not known.finished:
             return f"{obj} is owned by {known}, which has not finished"
     return None
 
@@ -95,7 +95,7 @@ def _is_among(owner: Owner, kinds: Collection[str]) -> bool:
 
 
 def managed(obj: Obj, context: ProtectionContext) -> str | None:
-    if "managed" in context.rules.options.skip_protections:
+    if "managed" in context.rules.policy.skip_protections:
         return None
     for application in context.rules.store.lookup(_deployed, obj.ref):
         return f"{obj} is deployed by Argo CD's {application}"
@@ -108,22 +108,22 @@ def _deployed(obj: Obj) -> Collection[Ref]:
 
 
 def unverified(obj: Obj, context: ProtectionContext) -> str | None:
-    store, options, warnings = context.rules.store, context.rules.options, context.rules.warnings
+    store, policy, warnings = context.rules.store, context.rules.policy, context.rules.warnings
     if obj.unreadable:
         warnings.add(f"{obj} in {obj.namespace} cannot be read ({obj.unreadable}), so it is kept.")
         return f"{obj} cannot be read"
     for odd in store.lookup(_unreadable, None):
-        is_within_reach = odd.namespace == obj.namespace or reaches_other_namespaces(odd.kind, options)
-        if is_within_reach and speaks_for(odd.kind, obj, options):
+        is_within_reach = odd.namespace == obj.namespace or reaches_other_namespaces(odd.kind, policy)
+        if is_within_reach and speaks_for(odd.kind, obj, policy):
             place = f" in {odd.namespace}" if odd.namespace else ""
             warnings.add(f"{odd}{place} cannot be read ({odd.unreadable}), so what it may use is kept.")
             return f"{odd} cannot be read, and may use it"
-    if obj.kind in store.unconsulted_for and is_candidate(obj, options):
+    if obj.kind in store.unconsulted_for and is_candidate(obj, policy):
         return f"{obj} is new, and what may use it has not been listed"
     if store.is_unlisted(JOB, obj.namespace) and any(owner.kind == JOB for owner in obj.owners):
         warnings.add(f"What Jobs own in {obj.namespace} is kept as unverified. Grant list on jobs.batch.")
         return f"{obj} is owned by a Job, and Jobs may not be listed"
-    if not (names := ", ".join(map(str, missing_for(obj, store, options)))):
+    if not (names := ", ".join(map(str, missing_for(obj, store, policy)))):
         return None
     warnings.add(
         f"{obj.kind.name} objects in {obj.namespace} are kept as unverified, because these could not be listed: "

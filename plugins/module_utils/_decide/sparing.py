@@ -7,15 +7,20 @@ from collections import deque
 from collections.abc import Collection, Iterable
 
 from .._objects.types import Obj, Workload
+from .contexts import Contexts
 from .gate import GateContext, gate
 from .usage import Usage
-from .verdicts import Reason, RuleContext, Verdict
+from .verdicts import Reason, Verdict
 
 
-def spare(verdicts: Collection[Verdict], context: RuleContext, leaving: set[Obj]) -> None:
+def spare(verdicts: Collection[Verdict], contexts: Contexts, leaving: set[Obj]) -> None:
     """`leaving` holds all that is on its way out and so uses nothing. It shrinks with the verdicts."""
-    usage = Usage(context.store, leaving.__contains__)
-    gates = {v.group: GateContext.of(v.group, context, usage, staying=_staying(v)) for v in verdicts if v.going}
+    usage = Usage(contexts.store, leaving.__contains__)
+    gates = {
+        v.group: GateContext.of(v.group, contexts[v.group.policy], usage, staying=_staying(v))
+        for v in verdicts
+        if v.going
+    }
     verdict_of = {obj: v for v in verdicts if v.going for obj in v.group.members if obj in v.going}
     questions = deque(verdict_of)
     while questions:
@@ -26,7 +31,7 @@ def spare(verdicts: Collection[Verdict], context: RuleContext, leaving: set[Obj]
             leaving.remove(spared)
             # What is spared may use something that has passed already, or that such a thing owns.
             for used in usage.retract(spared):
-                questions += (other for other in (used, *context.store.ancestors(used)) if other in verdict_of)
+                questions += (other for other in (used, *contexts.store.ancestors(used)) if other in verdict_of)
 
 
 def _staying(verdict: Verdict) -> set[str | None]:

@@ -4,8 +4,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 
+from .._objects.kinds import POD
 from .._objects.store import Store
 from .._objects.types import Obj, Service, Workload
 
@@ -27,30 +28,29 @@ class Usage:
         self._excused_for: defaultdict[Obj, list[Hashable]] = defaultdict(list)
         self._asked: defaultdict[Hashable, list[Obj]] = defaultdict(list)
 
-    def user_of(self, obj: Obj, ignoring: Yields = nobody) -> Obj | None:
+    def user_of(self, obj: Obj, ignoring: Yields = nobody, reused_labels: Collection[str] = ()) -> Obj | None:
         referrers = (user for user in self._store.referrers(obj) if user is not obj and not ignoring(user))
-        if (user := self._first(referrers, obj)) or not isinstance(obj, Service) or not obj.selector:
+        if (user := self.first(referrers, obj)) or not isinstance(obj, Service) or not obj.selector:
             return user
-        if obj.serves_only_its_owner:
-            return None
+        if [owner.kind for owner in obj.owners] == [POD] and not obj.selector.keys().isdisjoint(reused_labels):
+            return None  # The later jobs that it selects have Services of their own.
         selector = (obj.namespace, frozenset(obj.selector.items()))
         user = self._by_selector.get(selector)
         outdated = user and (self._store.by_uid.get(user.uid) is not user or self._yields(user))
         if outdated or selector not in self._by_selector:
-            user = self._by_selector[selector] = self._first(
-                self._store.selected(obj.namespace, obj.selector), selector
-            )
+            user = self._by_selector[selector] = self.first(self._store.selected(obj.namespace, obj.selector), selector)
         if not user:
             self._asked[selector].append(obj)
         elif ignoring(user):
             selected = self._store.selected(obj.namespace, obj.selector)
-            return self._first((user for user in selected if not ignoring(user)), obj)
+            return self.first((user for user in selected if not ignoring(user)), obj)
         return user
 
     def is_at_work(self, workload: Workload) -> bool:
-        return not (workload.finished or workload.being_deleted) and self._first([workload], workload) is not None
+        return not (workload.finished or workload.being_deleted) and self.first([workload], workload) is not None
 
-    def _first(self, users: Iterable[Obj], question: Hashable) -> Obj | None:
+    def first(self, users: Iterable[Obj], question: Hashable) -> Obj | None:
+        """That does not yield. `retract` brings the question up again."""
         for user in users:
             if not self._yields(user):
                 return user

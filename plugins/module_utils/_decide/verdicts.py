@@ -3,12 +3,14 @@
 
 from __future__ import annotations
 
+import math
 import typing as t
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from .._objects.store import Store
 from .._objects.types import Obj
-from .._options.scan import ScanOptions
+from .._options.policy import Policy
 from .groups import Group
 
 
@@ -17,20 +19,25 @@ class Reason(t.NamedTuple):
     detail: str
 
 
+class Hold(t.NamedTuple):
+    """Keeps a group that a rule might select."""
+
+    why: Reason
+    left: float = math.inf  # seconds
+
+
 @dataclass
 class RuleContext:
-    """What rules and protections may consult, and where they leave warnings."""
+    """What one policy's rules and protections may consult, and where they leave warnings."""
 
     store: Store
-    options: ScanOptions
-    warnings: set[str] = field(default_factory=set)
+    policy: Policy
+    warnings: set[str]
+    among_last: Callable[[Group], Hold | None]
+    kept_by_other: Callable[[Obj], str | None]  # names the other policy that has an object and keeps it
 
     def since(self, moment: float) -> float:
         return self.store.now - moment
-
-    def some_warnings(self, limit: int = 10) -> list[str]:
-        hidden = len(self.warnings) - limit
-        return sorted(self.warnings)[:limit] + ([f"There are {hidden} more warnings like these."] if hidden > 0 else [])
 
 
 @dataclass(slots=True)
@@ -43,3 +50,4 @@ class Verdict:
     going: set[Obj] = field(default_factory=set)  # to be deleted
     releasing: bool = False
     exceptions: dict[Obj, Reason] = field(default_factory=dict)  # members whose reason is not the group's
+    due: float | None = None  # when time alone will make it an orphan

@@ -14,9 +14,9 @@ from contextlib import suppress
 from .._cluster.cluster import Cluster
 from .._cluster.listing import Scope
 from .._cluster.loader import SnapshotLoader
-from .._decide.verdicts import RuleContext
+from .._decide.contexts import Contexts
 from .._errors import OrphansError, shown
-from .._objects.kinds import CASCADE_KINDS, SECRET, SERVICE, VOLUME_CLAIM, Resource
+from .._objects.kinds import JOB, POD, SECRET, SERVICE, VOLUME_CLAIM, Resource
 from .._objects.types import Json, Obj
 
 # Owners are left out too: they are gone, and garbage collection would take a restored object at once.
@@ -25,10 +25,10 @@ _METADATA = ("name", "namespace", "labels", "annotations")
 
 class Backup:
     def __init__(
-        self, cluster: Cluster, loader: SnapshotLoader, context: RuleContext, folder: str, *, with_secrets: bool
+        self, cluster: Cluster, loader: SnapshotLoader, contexts: Contexts, folder: str, *, with_secrets: bool
     ) -> None:
-        self._cluster, self._loader, self._store, self._folder = cluster, loader, context.store, folder
-        self._kinds = {*context.options.kinds, *CASCADE_KINDS} - (set() if with_secrets else {SECRET})
+        self._cluster, self._loader, self._store, self._folder = cluster, loader, contexts.store, folder
+        self._kinds = contexts.grouping.placing.kinds - {POD, JOB, *(() if with_secrets else [SECRET])}
         self._saved: set[str | None] = set()
 
     def unsaved(self, going: Sequence[Obj]) -> list[Obj]:

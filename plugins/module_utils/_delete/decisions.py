@@ -8,10 +8,11 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from .._cluster.writing import Write
+from .._decide.contexts import Contexts
 from .._decide.gate import Objection, gate
 from .._decide.rules.stale_claim import dead_in
 from .._decide.usage import Usage
-from .._decide.verdicts import Reason, RuleContext
+from .._decide.verdicts import Reason
 from .._errors import OrphansError
 from .._objects.kinds import JOB, POD
 from .._objects.types import DeviceClaim, Job, Obj, Pod, Reservation, Workload
@@ -87,21 +88,22 @@ def starts_pods(obj: Obj | None) -> bool:
 class Decider:
     def __init__(
         self,
-        context: RuleContext,
+        contexts: Contexts,
         ledger: Ledger,
         options: DeleteOptions,
         clock: Callable[[], float],
         waits: Mapping[Entry, WaitFor],
     ) -> None:
-        self._context, self._ledger, self._options, self._clock, self._waits = context, ledger, options, clock, waits
-        self._recheck = Recheck(context, ledger, options)
+        self._contexts, self._store = contexts, contexts.store
+        self._ledger, self._options, self._clock, self._waits = ledger, options, clock, waits
+        self._recheck = Recheck(contexts, ledger, options)
         self._reusable: dict[GroupDeletion, _Reusable] = {}
         self._changes = 0
         self.gone_pods: set[str] = set()  # UIDs that ConfirmGone has settled
 
     def note_change(self, obj: Obj) -> None:
         """To be called before the ledger hears of it."""
-        entry, is_gone = self._ledger.by_uid.get(obj.uid), obj.uid not in self._context.store.by_uid
+        entry, is_gone = self._ledger.by_uid.get(obj.uid), obj.uid not in self._store.by_uid
         if entry and (is_gone or obj.being_deleted) and (entry.state is State.WRITING or entry.removed):
             return
         self._changes += 1
@@ -153,7 +155,7 @@ class Decider:
 
     def _answer(self, entry: Entry, obj: Obj, objection: Objection, standing: Standing) -> Decision:
         user, group = objection.user, entry.group
-        if user and self._context.store.by_uid.get(user.uid) is not user:
+        if user and self._store.by_uid.get(user.uid) is not user:
             return self._outdated(group)
         if user and isinstance(user, Pod) and not isinstance(obj, Pod) and user.uid in standing.gate.group.uids:
             return AfterPods() if standing.holding and not starts_pods(obj) else self._let_yield(group, user)
@@ -186,13 +188,13 @@ class Decider:
     def _removal(self, entry: Entry, obj: Obj, standing: Standing) -> Decision:
         if standing.holding and not (isinstance(obj, Pod) or starts_pods(obj) or entry in entry.group.ahead):
             return AfterPods()
-        releases = self._context.options.release_claims
+        releases = standing.gate.rules.policy.release_claims
         step = self._release(entry, obj) if isinstance(obj, DeviceClaim) and releases else None
         return step or writes.removal(obj, self._options)
 
     def _release(self, entry: Entry, claim: DeviceClaim) -> Decision | None:
         """None once a claim that is to be deleted has been released."""
-        store, for_good = self._context.store, entry.planned.action == "delete"
+        store, for_good = self._store, entry.planned.action == "delete"
         dead = dead_in(claim, store, ())
         for reservation in dead:
             if not (

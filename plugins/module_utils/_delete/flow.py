@@ -10,8 +10,9 @@ from functools import partial
 from .._cluster.cluster import Cluster
 from .._cluster.event_loop import EventLoop
 from .._cluster.loader import SnapshotLoader
+from .._decide.contexts import Contexts
 from .._decide.evidence import unseen
-from .._decide.verdicts import Reason, RuleContext
+from .._decide.verdicts import Reason
 from .._errors import OrphansError
 from .._objects.times import NEVER
 from .._options.delete import DeleteOptions
@@ -90,9 +91,9 @@ class Deletion:
         loader = loop.call(partial(SnapshotLoader, cluster, scan_options))
         backend = self._open_backend(cluster, loader)
         files.callback(backend.close)
-        context = RuleContext(backend.store, scan_options)
-        files.callback(lambda: ledger.warnings.update(context.some_warnings()))
-        if gaps := unseen(backend.store, scan_options, self._plan.unlisted):
+        contexts = Contexts(backend.store, scan_options.policies)
+        files.callback(lambda: ledger.warnings.update(contexts.some_warnings()))
+        if gaps := unseen(backend.store, scan_options.policies, self._plan.unlisted):
             ledger.warnings.add(gaps)
         ledger.bind(backend.store, self._plan.scanned_at)
         for group in ledger.groups:
@@ -104,8 +105,8 @@ class Deletion:
         if options.journal and not self._check_mode:
             ledger.journal = files.enter_context(closing(Journal(options.journal, server))).append
         if options.backup_dir:
-            backup = Backup(cluster, loader, context, options.backup_dir, with_secrets=options.backup_secrets)
-        scheduler = Scheduler(loop, backend, context, ledger, options, None if self._check_mode else backup)
+            backup = Backup(cluster, loader, contexts, options.backup_dir, with_secrets=options.backup_secrets)
+        scheduler = Scheduler(loop, backend, contexts, ledger, options, None if self._check_mode else backup)
         if backup and self._check_mode:
             refuse_unseen(backup.unsaved(scheduler.likely_to_go()))
         elif backup:

@@ -7,14 +7,14 @@ import typing as t
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
+from .._decide.contexts import Contexts
 from .._decide.gate import GateContext, gate
-from .._decide.grouping import Grouping
 from .._decide.groups import Group, has_long_running_controller
 from .._decide.liveness import sign_of_life
 from .._decide.rules.registry import RULES
 from .._decide.rules.rule import Rule
 from .._decide.usage import Usage
-from .._decide.verdicts import Reason, RuleContext
+from .._decide.verdicts import Reason
 from .._objects.kinds import POD
 from .._objects.types import Job, Obj, Pod, Workload
 from .._options.delete import DeleteOptions
@@ -33,10 +33,9 @@ class Standing(t.NamedTuple):
 
 
 class Recheck:
-    def __init__(self, context: RuleContext, ledger: Ledger, options: DeleteOptions) -> None:
-        self._context = context
-        self._store = context.store
-        self._grouping = Grouping(context.store, context.options)
+    def __init__(self, contexts: Contexts, ledger: Ledger, options: DeleteOptions) -> None:
+        self._contexts = contexts
+        self._store, self._grouping = contexts.store, contexts.grouping
         self._ledger = ledger
         self._options = options
 
@@ -44,8 +43,9 @@ class Recheck:
         found = {obj: entry for entry in deletion.entries if (obj := self._ledger.present(entry))}
         planned = {entry.obj.uid: entry for entry in deletion.entries if entry.obj and entry.obj.uid}
         started = self._pods_of_planned_jobs(deletion)
-        in_group = self._grouping.members(deletion.planned.id, found)
-        group = self._grouping.group(deletion.planned.id, {*in_group, *found, *started})
+        rules = self._contexts[deletion.planned.policy]
+        in_group = self._grouping.members(deletion.planned.id, rules.policy, found)
+        group = self._grouping.group(deletion.planned.id, rules.policy, {*in_group, *found, *started})
         group.uids.update(entry.planned.uid for entry in deletion.entries)  # An owner that has gone is no outsider.
 
         relabelled = {
@@ -66,7 +66,7 @@ class Recheck:
             is_ours = isinstance(user, Pod) and user.uid in group.uids and (user.being_deleted or user in replacements)
             return isinstance(user, Pod) and is_ours and not self._options.holds_companions(user)
 
-        context = GateContext.of(group, self._context, Usage(self._store, yields), why, going, retained)
+        context = GateContext.of(group, rules, Usage(self._store, yields), why, going, retained)
         context = self._with_workloads_objections(context, group, going)
         return Standing(context, {*found}, relabelled, list(filter(self._options.holds_companions, pods)))
 
@@ -75,21 +75,22 @@ class Recheck:
 
         It does if the pod has kept its place and would go even alone. That never errs on the side of deleting.
         """
+        rules = self._contexts[deletion.planned.policy]
 
         def place(pod: Pod) -> object:
-            labels = self._context.options.selects(pod.labels), self._grouping.label_id(pod)
+            labels = [(policy.selects(pod.labels), policy.group_key(pod.labels)) for policy in self._contexts.policies]
             return labels, pod.owners, set(pod.uses), pod.finished, pod.being_deleted
 
         rule = RULES.get(deletion.planned.reason)
-        alone = Group(deletion.planned.id, [new], (), self._context.options)
+        alone = Group(deletion.planned.id, rules.policy, [new])
         alone.uids.update(owner.uid for owner in new.owners if owner.uid in self._ledger.by_uid)
         return bool(
             place(old) == place(new)
             and rule
-            and rule.still_selects(alone, self._context)
-            and not rule.overruled(alone, self._context)
-            and not sign_of_life(alone, self._context)
-            and not GateContext.of(alone, self._context, Usage(self._store)).veto
+            and rule.still_selects(alone, rules)
+            and not rule.overruled(alone, rules)
+            and not sign_of_life(alone, rules)
+            and not GateContext.of(alone, rules, Usage(self._store)).veto
         )
 
     def _with_workloads_objections(self, context: GateContext, group: Group, going: set[str | None]) -> GateContext:
@@ -130,7 +131,7 @@ class Recheck:
         """False for what was in the group only through a pod or an owner, which may have gone since."""
         if entry.planned.uid is None or obj.being_deleted or entry.planned.action == "release":
             return False
-        if isinstance(obj, Job) and not self._grouping.label_id(obj):
+        if isinstance(obj, Job) and not self._contexts[entry.group.planned.policy].policy.group_key(obj.labels):
             pods = (other for other in entry.group.entries if other.planned.ref.kind == POD)
             return all(map(self._ledger.present, pods))
         return not any(owner.uid in uids for owner in obj.owners)
@@ -171,7 +172,8 @@ class Recheck:
         return None
 
     def _against_rule(self, deletion: GroupDeletion, group: Group, replacements: set[Pod]) -> Reason | None:
-        if why := sign_of_life(group, self._context):
+        rules = self._contexts[group.policy]
+        if why := sign_of_life(group, rules):
             return why
         for workload in group.workloads:
             entry = self._ledger.by_uid.get(workload.uid)
@@ -179,11 +181,12 @@ class Recheck:
                 return Reason("new_pod", f"{workload} has joined the group since the scan")
         if deletion.originals or replacements:
             rest = (obj for obj in group.members if obj.uid not in deletion.originals and obj not in replacements)
-            group = self._grouping.group(group.id, [*rest, *deletion.originals.values()])
+            group = self._grouping.group(group.id, rules.policy, [*rest, *deletion.originals.values()])
         if not self._still_selected(deletion, group):
             return Reason("recovered", f"The group is no longer {deletion.planned.reason}")
         rule = _rule_of(deletion.planned)
-        return rule.overruled(group, self._context) if rule and not self._frees_companions(deletion, group) else None
+        hold = rule.overruled(group, rules) if rule and not self._frees_companions(deletion, group) else None
+        return hold.why if hold else None
 
     def _frees_companions(self, deletion: GroupDeletion, group: Group) -> bool:
         """Only delete_on_finish takes companions from a workload that stays."""
@@ -191,11 +194,11 @@ class Recheck:
         return any(workload.uid in staying for workload in group.workloads)
 
     def _still_selected(self, deletion: GroupDeletion, group: Group) -> bool:
-        planned = deletion.planned
+        planned, rules = deletion.planned, self._contexts[group.policy]
         workloads = {entry.planned.uid: entry for entry in deletion.entries if entry.is_workload}
         if self._frees_companions(deletion, group):
             kinds = {obj.ref.kind for obj in planned.objects if obj.action == "delete"}
-            return group.has_finished and kinds <= set(self._context.options.delete_on_finish)
+            return group.has_finished and kinds <= set(rules.policy.delete_on_finish)
         if not (rule := _rule_of(planned)):
             return False
         if not (group.workloads or group.companions):
@@ -203,7 +206,7 @@ class Recheck:
         is_half_done = group.suspended_by_us or _is_half_done(workloads.values(), group, self._ledger.scanned_at)
         if rule.finishes_half_done and is_half_done:
             return True
-        return rule.still_selects(group, self._context)
+        return rule.still_selects(group, rules)
 
 
 def _rule_of(planned: PlannedGroup) -> Rule | None:

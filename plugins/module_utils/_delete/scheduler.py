@@ -12,7 +12,8 @@ from functools import partial
 
 from .._cluster.event_loop import EventLoop
 from .._cluster.writing import CHANGES, REMOVALS, Outcome, Reply, Write
-from .._decide.verdicts import Reason, RuleContext
+from .._decide.contexts import Contexts
+from .._decide.verdicts import Reason
 from .._errors import describe
 from .._objects.kinds import POD
 from .._objects.types import Obj, Pod, Ref, Workload
@@ -47,7 +48,7 @@ class Scheduler:
         self,
         loop: EventLoop,
         backend: Backend,
-        context: RuleContext,
+        contexts: Contexts,
         ledger: Ledger,
         options: DeleteOptions,
         backup: Backup | None,
@@ -60,7 +61,7 @@ class Scheduler:
         self._limit = Limit(options.limit)
         self._refusals = Refusals()
         self._has_recalled = False
-        self._decider = Decider(context, ledger, options, loop.now, self._waits.of_entries)
+        self._decider = Decider(contexts, ledger, options, loop.now, self._waits.of_entries)
         self._store.on_change = self._on_change
 
     @property

@@ -1,13 +1,21 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What objects hold that others could use."""
+"""What objects hold that others could use, and what that costs."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-from .types import DeviceClaim, Json, Obj, Pod, Service
+from .types import DeviceClaim, Json, Obj, Pod, Service, VolumeClaim
+
+# What has a price besides devices: the amount that it is for, and how much of that is one unit.
+PRICED = {
+    "cpu": ("cpu", 1),
+    "memory_gib": ("memory_bytes", 2**30),
+    "storage_gib": ("storage_bytes", 2**30),
+    "load_balancer": ("load_balancers", 1),
+}
 
 _SCALES = {
     **{suffix: 1000.0**power for power, suffix in enumerate(("n", "u", "m", "", "k", "M", "G", "T", "P", "E"), -3)},
@@ -47,18 +55,26 @@ def pod_requests(spec: Json) -> tuple[tuple[str, float], ...]:
     return tuple({**total, **dict(_requests(spec))}.items())
 
 
-def reclaimable(freed: Iterable[Obj]) -> Json:
+def claim_size(claim: Json) -> int:
+    """A volume may be larger than was asked for."""
+    capacity = ((claim.get("status") or {}).get("capacity") or {}).get("storage")
+    return int(quantity(capacity) if capacity else dict(_requests(claim.get("spec") or {})).get("storage", 0))
+
+
+def held_by(objects: Iterable[Obj]) -> Json:
     """Finished and unscheduled pods hold nothing on a node, so they add nothing."""
     amounts: defaultdict[str, float] = defaultdict(float)
     devices: defaultdict[str, float] = defaultdict(float)
-    node_ports = load_balancers = 0
-    for obj in freed:
+    storage = node_ports = load_balancers = 0
+    for obj in objects:
         if isinstance(obj, Pod) and obj.node:
             for name, amount in obj.requests:
                 (devices if "/" in name else amounts)[name] += amount
         elif isinstance(obj, Service):
             node_ports += obj.node_ports
             load_balancers += obj.load_balancer
+        elif isinstance(obj, VolumeClaim):
+            storage += obj.storage_bytes
         elif isinstance(obj, DeviceClaim):
             for driver in obj.device_drivers:
                 devices[driver] += 1
@@ -66,6 +82,13 @@ def reclaimable(freed: Iterable[Obj]) -> Json:
         "cpu": round(amounts["cpu"], 3),
         "memory_bytes": int(amounts["memory"]),
         "devices": {name: int(count) for name, count in sorted(devices.items())},
+        "storage_bytes": storage,
         "node_ports": node_ports,
         "load_balancers": load_balancers,
     }
+
+
+def monthly_cost(held: Json, prices: Mapping[str, float]) -> float:
+    """What has no price costs nothing."""
+    units = {**held["devices"], **{name: held[amount] / unit for name, (amount, unit) in PRICED.items()}}
+    return round(float(sum(count * prices.get(name, 0) for name, count in units.items())), 2)

@@ -8,16 +8,30 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 
 from .._errors import OrphansError, reading
-from .capacity import pod_requests
+from .capacity import claim_size, pod_requests
 from .expressions import Expression
 from .job_kinds import JOB_KINDS, JobKind
-from .kinds import APPLICATION, DEVICE_CLAIM, JOB, POD, SECRET, SERVICE, Kind, Resource
+from .kinds import APPLICATION, DEVICE_CLAIM, JOB, POD, SECRET, SERVICE, VOLUME_CLAIM, Kind, Resource
 from .lifetimes import LIFETIME_KEYS
 from .managers import MANAGER_KEYS
 from .markers import MARKER_KEYS, SUSPENSION_MARKER, suspension_mark
 from .references import CustomReference, ReferrerKind, reference_at
 from .times import parse_time
-from .types import Application, CustomJob, DeviceClaim, Job, Json, Obj, Owner, Pod, Ref, Reservation, Service
+from .types import (
+    Application,
+    CustomJob,
+    DeviceClaim,
+    Ending,
+    Job,
+    Json,
+    Obj,
+    Owner,
+    Pod,
+    Ref,
+    Reservation,
+    Service,
+    VolumeClaim,
+)
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _GENERATED_CLAIM_MARKERS = ("resource.kubernetes.io/pod-claim-name", "resource.kubernetes.io/extended-resource-claim")
@@ -48,23 +62,23 @@ class Parser:
         resource: Resource,
         *,
         annotations: Iterable[str | None] = (),
-        heartbeat: str | None = None,
-        reused_labels: Collection[str] = (),
+        heartbeats: Collection[str] = (),
         referrer: ReferrerKind | None = None,
         references: Sequence[CustomReference] = (),
-        expressions: Mapping[str, Expression] = _NOTHING,
+        expressions_for: Callable[[Json], Iterable[Expression]] | None = None,
     ) -> None:
-        """`annotations` are kept besides the markers. `expressions` are by option, and only their answers are kept."""
+        """`annotations` are kept besides the markers. `expressions_for` is given an object's fields."""
         self._kind = kind = resource.kind
         self._api_version = resource.api_version
-        self._annotation_keys = _KEPT_ANNOTATIONS | {*annotations, heartbeat} - {_LAST_APPLIED}
+        self._annotation_keys = _KEPT_ANNOTATIONS | {*annotations, *heartbeats} - {_LAST_APPLIED}
         self._referrer = referrer
         self._custom_references = references
-        self._expressions = expressions
+        self._expressions_for = expressions_for
         builders: dict[Kind, Callable[[Json, Json], Obj]] = {
-            POD: partial(_pod, heartbeat),
+            POD: partial(_pod, heartbeats),
             JOB: _job,
-            SERVICE: partial(_service, frozenset(reused_labels)),
+            SERVICE: _service,
+            VOLUME_CLAIM: _volume_claim,
             DEVICE_CLAIM: _device_claim,
             APPLICATION: _application,
         }
@@ -72,7 +86,7 @@ class Parser:
 
     @property
     def metadata_only(self) -> bool:
-        needs_body = self._build is not _plain or self._referrer or self._custom_references or self._expressions
+        needs_body = self._build is not _plain or self._referrer or self._custom_references or self._expressions_for
         return self._kind == SECRET or not needs_body
 
     def __call__(self, document: Json) -> Obj:
@@ -109,8 +123,9 @@ class Parser:
             fields["uses"] = tuple(set(self._referrer.references(document, fields["namespace"])))
             fields["pod_labels"] = self._referrer.pod_labels(document)
             fields["runs_on"] = self._referrer.runs_on(document)
-        if self._expressions or self._custom_references:
-            self._evaluate(self._as_users_see_it(document), fields)
+        expressions = {str(found): found for found in self._expressions_for(fields)} if self._expressions_for else None
+        if expressions or self._custom_references:
+            self._evaluate(self._as_users_see_it(document), expressions or _NOTHING, fields)
         return self._build(document, fields)
 
     def _as_users_see_it(self, document: Json) -> Json:
@@ -120,13 +135,13 @@ class Parser:
             document = {"metadata": document["metadata"]}
         return {**document, "kind": self._kind.name, "apiVersion": self._api_version}
 
-    def _evaluate(self, document: Json, fields: Json) -> None:
+    def _evaluate(self, document: Json, expressions: Mapping[str, Expression], fields: Json) -> None:
         answers = fields["answers"] = {}
-        for option, expression in self._expressions.items():
+        for source, expression in expressions.items():
             try:
-                answers[option] = expression.is_true_of(document)
+                answers[source] = expression.is_true_of(document)
             except ValueError as error:
-                answers[option] = str(error)  # An error only if this object turns out to matter.
+                answers[source] = str(error)  # An error only if this object turns out to matter.
         for reference in self._custom_references:
             with reading(f"references: the query for {self._kind} failed on {fields['name']}"):
                 found = reference.query.search(document)
@@ -167,7 +182,7 @@ def _plain(_document: Json, fields: Json) -> Obj:
     return Obj(**fields)
 
 
-def _pod(heartbeat: str | None, document: Json, fields: Json) -> Pod:
+def _pod(heartbeats: Collection[str], document: Json, fields: Json) -> Pod:
     spec, status = document["spec"], document.get("status") or _NOTHING
     times = [condition.get("lastTransitionTime") for condition in status.get("conditions") or ()]
     times.append(status.get("startTime"))
@@ -190,9 +205,21 @@ def _pod(heartbeat: str | None, document: Json, fields: Json) -> Pod:
     )
     if not pod.finished:
         pod.requests = pod_requests(spec)
-    if heartbeat and heartbeat in pod.annotations:
-        pod.rewritten = _may_have_been_rewritten(heartbeat, document["metadata"])
+    elif pod.phase == "Failed":
+        pod.ended = _ending(status)
+    for key in heartbeats:
+        if key in pod.annotations and not _may_have_been_rewritten(key, document["metadata"]):
+            pod.written_once += (key,)
     return pod
+
+
+def _ending(status: Mapping[str, t.Any]) -> Ending:
+    """The container that failed first is the cause, since the others may have been stopped for it."""
+    containers = (*(status.get("containerStatuses") or ()), *(status.get("initContainerStatuses") or ()))
+    ends = ((container.get("state") or _NOTHING).get("terminated") for container in containers)
+    failures = (end for end in ends if end and end.get("exitCode"))
+    cause = min(failures, key=lambda end: end.get("finishedAt") or "never", default=_NOTHING)
+    return Ending(status.get("reason") or cause.get("reason"), cause.get("exitCode"))
 
 
 def _may_have_been_rewritten(annotation: str, metadata: Json) -> bool:
@@ -232,18 +259,19 @@ def _job(document: Json, fields: Json) -> Job:
     )
 
 
-def _service(reused_labels: frozenset[str], document: Json, fields: Json) -> Service:
+def _service(document: Json, fields: Json) -> Service:
     spec = document["spec"]
-    selector = spec.get("selector") or _NOTHING
-    is_of_one_pod = [owner.kind for owner in fields.get("owners", ())] == [POD]
     node_ports = {port.get("nodePort") for port in spec.get("ports") or ()} | {spec.get("healthCheckNodePort")}
     return Service(
         **fields,
-        selector=selector,
-        serves_only_its_owner=is_of_one_pod and not reused_labels.isdisjoint(selector),
+        selector=spec.get("selector") or _NOTHING,
         node_ports=len(node_ports - {None}),
         load_balancer=spec.get("type") == "LoadBalancer",
     )
+
+
+def _volume_claim(document: Json, fields: Json) -> VolumeClaim:
+    return VolumeClaim(**fields, storage_bytes=claim_size(document))
 
 
 def _device_claim(document: Json, fields: Json) -> DeviceClaim:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from .._errors import OrphansError
+from .expressions import Expression
 from .kinds import Kind
 
 Json = dict[str, t.Any]
@@ -47,7 +48,7 @@ class Obj:
     uses: tuple[Ref, ...] = ()
     pod_labels: Mapping[str, str] | None = None  # of the pods that it is or may start, for Service selectors
     runs_on: Mapping[str, str] | None = None  # selects the pods in whose namespace its names are looked up
-    answers: Mapping[str, bool | str] | None = None  # option to its expression's result, or to why there is none
+    answers: Mapping[str, bool | str] | None = None  # an expression's text to its result, or to why there is none
     unreadable: str | None = None  # why nothing but its metadata is known
 
     @staticmethod
@@ -71,8 +72,8 @@ class Obj:
     def marker(self, key: str) -> str | None:
         return self.labels.get(key, self.annotations.get(key))
 
-    def satisfies(self, option: str) -> bool:
-        answer = self.answers.get(option, False) if self.answers else False
+    def satisfies(self, option: str, expression: Expression | None) -> bool:
+        answer = self.answers.get(str(expression), False) if self.answers and expression else False
         if isinstance(answer, str):
             raise OrphansError(f"{option} cannot be evaluated on {self} in {self.namespace}: {answer}.")
         return answer
@@ -98,12 +99,18 @@ class Workload(Obj):
         return not self.finished
 
 
+class Ending(t.NamedTuple):
+    reason: str | None
+    exit_code: int | None
+
+
 @dataclass(eq=False, slots=True, kw_only=True)
 class Pod(Workload):
     node: str | None = None
     gated: bool = False  # A queue has yet to let the scheduler see it.
     restarts_always: bool = False
-    rewritten: bool = True  # False if the server's records show that its heartbeat was written only at its creation
+    written_once: tuple[str, ...] = ()  # heartbeats that, by the server's records, were written only at its creation
+    ended: Ending | None = None  # if it failed
     container_error: str | None = None
     requests: tuple[tuple[str, float], ...] = ()
 
@@ -124,7 +131,11 @@ class Service(Obj):
     selector: Mapping[str, str]
     node_ports: int = 0
     load_balancer: bool = False
-    serves_only_its_owner: bool = False  # The later jobs that it selects have Services of their own.
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class VolumeClaim(Obj):
+    storage_bytes: int
 
 
 @dataclass(eq=False, slots=True, kw_only=True)

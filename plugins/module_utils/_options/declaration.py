@@ -11,6 +11,7 @@ import typing as t
 from collections.abc import Callable, Mapping
 
 from .._errors import reading
+from .._objects.references import CustomReference
 from .._objects.times import Duration
 from .._objects.types import Json
 
@@ -23,6 +24,8 @@ PATH: Json = {"type": "path"}
 FLAG: Json = {"type": "bool"}
 COUNT: Json = {"type": "int"}
 DURATION: Json = {"type": "raw"}
+
+_NEVER_EMPTY = ("label_selectors", "namespace_selectors", "driver_selectors", "namespaces")
 
 
 def option(spec: Json, read: Read, default: t.Any = None) -> t.Any:
@@ -40,16 +43,39 @@ def preset_option(spec: Json, read: Read, default: t.Any = None, *, names_kinds:
     return dataclasses.field(default_factory=lambda: default, metadata=metadata)
 
 
+def _options(declared: t.Any) -> list[dataclasses.Field[t.Any]]:
+    return [field for field in dataclasses.fields(declared) if field.metadata]
+
+
 def argument_spec(declared: type) -> Json:
-    return {field.name: field.metadata["spec"] for field in dataclasses.fields(declared)}
+    return {field.name: field.metadata["spec"] for field in _options(declared)}
 
 
 def read_given(declared: type, given: Mapping[str, object], find: object = None) -> Json:
     """The typed values of the options that are given. Without `find`, those that name kinds are left out."""
     values = {}
-    for field in dataclasses.fields(declared):
+    for field in _options(declared):
         extra = {"find": find} if field.metadata["names_kinds"] else {}
         if field.name in given and (find or not extra):
             with reading(field.name):
                 values[field.name] = field.metadata["read"](given[field.name], **extra)
     return values
+
+
+def as_json(options: object) -> Json:
+    """What `read_given` turns back into these options."""
+    values = {field.name: getattr(options, field.name) for field in _options(options)}
+    found = {name: _as_json(value) for name, value in values.items() if value is not None}
+    return {name: value for name, value in found.items() if value or name not in _NEVER_EMPTY}
+
+
+def _as_json(value: object) -> object:
+    if isinstance(value, CustomReference):
+        return _as_json(value._asdict())
+    if isinstance(value, Mapping):
+        return {str(key): _as_json(item) for key, item in value.items()}
+    if isinstance(value, frozenset):
+        return sorted(value)
+    if type(value) is tuple:
+        return [_as_json(item) for item in value]
+    return value if type(value) in (bool, int, float) else str(value)

@@ -85,6 +85,9 @@ PRESETS: dict[str, Json] = {
     },
 }
 
+AUTO = "auto"  # one policy for each of these
+AUTO_PRESETS = (*(name for name in PRESETS if name != "any"), "any")
+
 # For systems whose leaked pods never finish: the options that can find them, and the warning if none is set.
 NEEDS = {
     "dstack": (
@@ -97,11 +100,11 @@ JOINED = ("label_selectors", "skip_rules", "references", "await_owners", "driver
 OPERATORS = {"finished_when": "&&", "keep_when": "||", "unread_when": "||"}
 
 
-def lay_over(preset: Json, options: Json) -> Json:
+def lay_over(preset: Json, options: Json, joined: tuple[str, ...] = JOINED) -> Json:
     """An explicit option replaces the preset's, but never its safety."""
     merged = {**preset, **options}
     for name in preset.keys() & options.keys():
-        if name in JOINED:
+        if name in joined:
             merged[name] = [*preset[name], *options[name]]
         elif name in OPERATORS:
             merged[name] = f"({preset[name]}) {OPERATORS[name]} ({options[name]})"

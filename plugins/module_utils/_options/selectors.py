@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from .._errors import shown
@@ -51,11 +51,27 @@ def _requirement(text: str) -> Requirement:
     )
 
 
+def all_met(requirements: Iterable[Requirement], labels: Mapping[str, str]) -> bool:
+    for requirement in requirements:  # noqa: SIM110 - asked of every object, and all() takes twice as long
+        if not requirement.met_by(labels):
+            return False
+    return True
+
+
 def contradict(one: Requirement, other: Requirement) -> bool:
-    """Whether no object can meet both. Trying each named value, another one and none covers every case."""
+    """Whether no object can meet both."""
+    return not any(one.met_by(labels) and other.met_by(labels) for labels in _cases(one, other))
+
+
+def implies(one: Requirement, other: Requirement) -> bool:
+    return all(other.met_by(labels) for labels in _cases(one, other) if one.met_by(labels))
+
+
+def _cases(one: Requirement, other: Requirement) -> list[Mapping[str, str]]:
+    """For each key: each named value, another one and none."""
     values = {*(one.values or ()), *(other.values or ()), ""}
-    samples = [{}, *({one.key: value} for value in values)]
-    return one.key == other.key and not any(one.met_by(labels) and other.met_by(labels) for labels in samples)
+    ours, theirs = ([{}, *({key: value} for value in values)] for key in (one.key, other.key))
+    return [{**a, **b} for a in ours for b in theirs]
 
 
 def is_label_key(text: str) -> bool:

@@ -3,63 +3,57 @@
 
 from __future__ import annotations
 
-import re
-import typing as t
 from collections.abc import Callable, Collection, Iterator
 
-from .._errors import reading, shown
+from .._errors import reading
 from .._objects.kinds import BUILT_IN, DEVICE_CLAIM, built_in
 from .._objects.times import NEVER, Duration
 from .._objects.types import Json
 from . import values as v
 from .expression_slips import BUILT_IN_FIELDS, POD_FIELDS, check_condition, check_query
 from .kind_names import FindResource, not_served
+from .namespace_names import check_pattern
+from .policy import Policy
 from .spelling import nearest
 
-if t.TYPE_CHECKING:
-    from .scan import ScanOptions
-
-# A lone [shop] is a list that arrived as text, and as a glob it would match one letter.
-_GLOB = re.compile(r"(?!\[[^]]*\]$)(?:[-a-z0-9*?]|\[!?[-a-z0-9]+\])+")
-
 # An option, and what it needs in order to have an effect.
-_NEEDS: dict[str, tuple[str, Callable[[ScanOptions], object]]] = {
+_NEEDS: dict[str, tuple[str, Callable[[Policy], object]]] = {
     "abandoned_ttl": (
         "anchor_pod_label or heartbeat_annotation",
         lambda o: o.anchor_pod_label or o.heartbeat_annotation,
     ),
     "heartbeat_annotation": ("abandoned_ttl", lambda o: o.abandoned_ttl != NEVER),
     "queue_label": ("max_finished", lambda o: o.max_finished is not None),
+    "series_label": ("keep_last", lambda o: o.keep_last is not None),
     "unread_ttl": ("unread_when", lambda o: o.unread_when),
     "release_claims": ("ResourceClaim in kinds", lambda o: DEVICE_CLAIM in o.kinds),
     "driver_selectors": ("driver_kinds", lambda o: o.driver_kinds),
 }
 
 
-def refuse_slips(given: Json, options: ScanOptions) -> None:
+def refuse_slips(given: Json, policy: Policy) -> None:
     with reading("exclude_namespaces"):
-        for glob in options.exclude_namespaces:
-            if not _GLOB.fullmatch(glob):
-                raise ValueError(f"{shown(glob)} is no namespace name, and no glob such as team-*")
-    of_any_kind = BUILT_IN_FIELDS if all(kind in BUILT_IN for kind in options.kinds) else None
+        for glob in policy.exclude_namespaces:
+            check_pattern(glob)
+    of_any_kind = BUILT_IN_FIELDS if all(kind in BUILT_IN for kind in policy.kinds) else None
     for name in sorted(given.keys() & {"keep_when", "finished_when", "unread_when", "orphan_when"}):
         with reading(name):
             check_condition(v.expression(given[name]).tree, of_any_kind if name == "keep_when" else POD_FIELDS)
     with reading("references"):
-        for reference in options.references:
+        for reference in policy.references:
             check_query(reference.query.tree)
 
 
-def doubts(given: Json, options: ScanOptions, find: FindResource) -> Iterator[str]:
+def doubts(given: Json, policy: Policy, find: FindResource) -> Iterator[str]:
     """Warnings, since options that several presets or clusters share need not bear on each."""
     for name in sorted(given):
-        value = getattr(options, name, None)
+        value = getattr(policy, name, None)
         if isinstance(value, Duration) and value and str(given[name]).strip()[-1].isdigit():
             number = f"{float(value):g}"
             yield f"{name}: {number} has no unit, and is taken for seconds. Write {number}s, {number}h or {number}d."
-        if name in _NEEDS and value and value != NEVER and not _NEEDS[name][1](options):
+        if name in _NEEDS and value and value != NEVER and not _NEEDS[name][1](policy):
             yield f"{name} has no effect without {_NEEDS[name][0]}."
-        for owner in getattr(options, name) if name in ("ignore_owners", "overrule_owners") else ():
+        for owner in getattr(policy, name) if name in ("ignore_owners", "overrule_owners") else ():
             if not _is_served(owner, find):
                 yield f"{name}: {not_served(owner)}"
 
@@ -71,7 +65,7 @@ def _is_served(spelling: str, find: FindResource) -> bool:
         return True
 
 
-def misspelt_exclusions(options: ScanOptions, exists: Callable[[str], object], swept: Collection[str]) -> Iterator[str]:
-    for name in options.exclude_namespaces:
+def misspelt_exclusions(policy: Policy, exists: Callable[[str], object], swept: Collection[str]) -> Iterator[str]:
+    for name in policy.exclude_namespaces:
         if not exists(name) and name not in swept and v.is_namespace(name) and (match := nearest(name, swept, 0.75)):
             yield f"exclude_namespaces: the cluster has no namespace {name}, but {match} is scanned; did you mean that?"

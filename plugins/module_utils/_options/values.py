@@ -18,6 +18,7 @@ from .spelling import not_one_of
 T = t.TypeVar("T")
 
 _NAMESPACE = re.compile(r"[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?")
+_POLICY_NAME = re.compile(r"\w[-\w. ]{0,99}")
 _NAME_TEMPLATE = re.compile(r"[-a-z0-9.]*\{pod\}[-a-z0-9.]*")
 
 
@@ -94,6 +95,12 @@ def namespace(value: object) -> str:
     name = text(str(value) if type(value) is int else value)
     if not is_namespace(name):
         raise ValueError(f"{shown(value)} is not a namespace name")
+    return name
+
+
+def policy_name(value: object) -> str:
+    if not _POLICY_NAME.fullmatch(name := text(value)):
+        raise ValueError(f"{shown(value)} is not a name of up to 100 letters, digits, spaces, dots, - and _")
     return name
 
 

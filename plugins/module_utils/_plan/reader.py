@@ -14,7 +14,9 @@ from .._objects.kinds import DEVICE_CLAIM, JOB, POD, Kind
 from .._objects.times import parse_time
 from .._objects.types import Ref
 from .._options import values as v
-from .._options.scan import STATES, FindResource, ScanOptions, read_scan_options
+from .._options.kind_names import FindResource
+from .._options.policy import Policy
+from .._options.scan import STATES, ScanOptions, read_settings
 from . import schema
 from .schema import ACTIONS, WRITES, Document
 
@@ -41,6 +43,7 @@ class PlannedGroup:
     reason: str
     age_seconds: int
     objects: tuple[PlannedObject, ...]
+    policy: str | None  # Format 1 has only one, and does not name it.
 
     @property
     def writes(self) -> bool:
@@ -117,6 +120,7 @@ def _group(raw: Document, position: int) -> PlannedGroup:
             reason=v.keyword(_identity(raw, "reason")),
             age_seconds=raw["age_seconds"],
             objects=tuple(_planned_object(obj, namespace) for obj in raw["objects"]),
+            policy=None if raw.get("policy") is None else v.text(raw["policy"]),
         )
         if not group.id.startswith(f"{namespace}/"):
             raise ValueError(f"id {shown(group.id)} is not in namespace {namespace}")
@@ -144,32 +148,40 @@ def _refuse_repeats(identities: list[str]) -> None:
 def scan_options_of(plan: Plan, find: FindResource) -> ScanOptions:
     """The plan's settings, once it is clear that its writes stay within them."""
     try:
-        options = read_scan_options(plan.settings, find)
+        options = read_settings(plan.settings, find)
     except OrphansError as error:
         raise OrphansError(f"plan: in its settings, {error}") from None
     with reading("plan"):
         for group in plan.groups:
-            _check_unseen(options, group)
+            policy = _policy_of(group, options)
+            _check_unseen(policy, group)
             for obj in group.objects:
                 if obj.action in (*WRITES, "wait"):
-                    _check_within(options, group, obj)
+                    _check_within(policy, group, obj)
     return options
 
 
-def _check_within(options: ScanOptions, group: PlannedGroup, obj: PlannedObject) -> None:
+def _policy_of(group: PlannedGroup, options: ScanOptions) -> Policy:
+    for policy in options.policies:
+        if policy.name == group.policy or (group.policy is None and len(options.policies) == 1):
+            return policy
+    raise ValueError(f"{group.id} has the policy {shown(group.policy)}, which is not in its settings")
+
+
+def _check_within(policy: Policy, group: PlannedGroup, obj: PlannedObject) -> None:
     kind, namespace, name = obj.ref
-    if not options.covers(namespace):
+    if not policy.covers(namespace):
         raise ValueError(f"{group.id} is outside the namespaces that were scanned")
-    if obj.action == "delete" and kind not in (POD, JOB, *options.kinds):
+    if obj.action == "delete" and kind not in (POD, JOB, *policy.kinds):
         raise ValueError(f"{group.id} deletes a {kind}, which is not among the kinds that were scanned")
-    if obj.action == "release" and not (kind == DEVICE_CLAIM and options.release_claims):
+    if obj.action == "release" and not (kind == DEVICE_CLAIM and policy.release_claims):
         raise ValueError(f"{group.id} releases {kind} {name}, which its settings do not allow")
 
 
-def _check_unseen(options: ScanOptions, group: PlannedGroup) -> None:
+def _check_unseen(policy: Policy, group: PlannedGroup) -> None:
     if unseen := [obj.ref for obj in group.objects if not obj.uid and obj.action in (*WRITES, "wait")]:
         pods = [obj.ref.name for obj in group.objects if obj.ref.kind == POD]
-        names = options.companion_names.items()
+        names = policy.companion_names.items()
         explained = {(kind, template.format(pod=pod)) for kind, template in names for pod in pods}
         for kind, _namespace, name in unseen:
             if (kind, name) not in explained:

@@ -3,65 +3,62 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import math
 from collections.abc import Iterator, Sequence
 
-from .._decide.rules.stale_claim import dead_in
+from .._decide.contexts import Contexts
 from .._decide.verdicts import RuleContext, Verdict
-from .._objects.capacity import reclaimable
+from .._objects.capacity import held_by, monthly_cost
 from .._objects.kinds import CASCADE_KINDS
-from .._objects.times import format_time
-from .._objects.types import Json, Obj
-from .._options.scan import STATES
+from .._objects.times import format_time, parse_time
+from .._objects.types import Json, Obj, Pod
+from .._options.scan import ScanOptions
+from .explaining import explanations
 from .schema import FORMAT
+from .summary import label_of, summary_of
+
+_END_OF_TIME = parse_time("9999-01-01")
 
 
-def build_plan(verdicts: Sequence[Verdict], context: RuleContext, cluster: Json) -> Json:
-    options = context.options
-    listed = (j for j in verdicts if j.state in options.states or j.going or j.releasing)
-    gaps = sorted((gap.as_reported(), reason) for gap, reason in context.store.unlisted.items())
-    return {
+def build_plan(verdicts: Sequence[Verdict], contexts: Contexts, options: ScanOptions, cluster: Json) -> Json:
+    store = contexts.store
+    listed = (v for v in verdicts if v.state in options.states or v.going or v.releasing)
+    gaps = sorted((gap.as_reported(), reason) for gap, reason in store.unlisted.items())
+    plan = {
         "format": FORMAT,
         "cluster": cluster,
-        "scanned_at": format_time(context.store.now),
+        "scanned_at": format_time(store.now),
         "settings": options.as_json(),
         "unlisted": [{"namespace": namespace, "kind": kind, "reason": reason} for (namespace, kind), reason in gaps],
-        "summary": _summary(verdicts, context),
-        "groups": [_group_entry(verdict, context) for verdict in listed],
+        "summary": summary_of(verdicts, store, options),
+        "groups": [_group_entry(verdict, contexts[verdict.group.policy], options) for verdict in listed],
     }
+    if options.explain is not None:
+        plan["explanations"] = explanations(options.explain, verdicts, contexts)
+    return plan
 
 
-def _summary(verdicts: Sequence[Verdict], context: RuleContext) -> Json:
-    states = Counter(verdict.state for verdict in verdicts)
-    orphans = [verdict for verdict in verdicts if verdict.state == "orphaned"]
-    going = {obj for verdict in verdicts for obj in verdict.going if obj.uid}
-    claims = (verdict.group.user_claim for verdict in verdicts if verdict.releasing)
-    emptied = [
-        claim for claim in claims if claim and len(dead_in(claim, context.store, going)) == len(claim.reservations)
-    ]
-    return {
-        "groups": len(verdicts),
-        **{state: states[state] for state in STATES},
-        "objects_to_delete": len(going),
-        "by_reason": dict(sorted(Counter(orphan.why.reason for orphan in orphans).items())),
-        "by_namespace": dict(sorted(Counter(orphan.group.namespace for orphan in orphans).items())),
-        "reclaimable": reclaimable(sorted([*going, *emptied], key=lambda obj: obj.uid or "")),
-    }
-
-
-def _group_entry(verdict: Verdict, context: RuleContext) -> Json:
-    group = verdict.group
-    entry = {
+def _group_entry(verdict: Verdict, context: RuleContext, options: ScanOptions) -> Json:
+    group, held = verdict.group, held_by(verdict.group.members)
+    entry: Json = {
         "id": group.id,
         "namespace": group.namespace,
         "name": group.name,
+        "policy": group.policy,
         "job_id": group.job_ids[0] if group.job_ids else None,
         "state": verdict.state,
         "reason": verdict.why.reason,
         "detail": verdict.why.detail,
         "age_seconds": max(0, int(context.since(group.began))),
+        "holds": {name: amount for name, amount in held.items() if amount},
         "objects": list(_object_entries(verdict, context)),
     }
+    if verdict.due and verdict.due < _END_OF_TIME:
+        entry["due_at"] = format_time(math.ceil(round(verdict.due, 3)))
+    if options.report_by:
+        entry["labels"] = {key: value for key in options.report_by if (value := label_of(group, key, context.store))}
+    if options.prices:
+        entry["monthly_cost"] = monthly_cost(held, options.prices)
     namespace = context.store.namespace(group.namespace)
     if namespace and namespace.being_deleted:
         entry["namespace_terminating"] = True
@@ -74,9 +71,9 @@ def _object_entries(verdict: Verdict, context: RuleContext) -> Iterator[Json]:
         action = _action(obj, verdict, cascade)
         why = verdict.exceptions.get(obj)
         # Kinds that were listed only because garbage collection might take them appear only where it matters.
-        if obj.kind in CASCADE_KINDS and obj.kind not in context.options.kinds and obj not in cascade and not why:
+        if obj.kind in CASCADE_KINDS and obj.kind not in context.policy.kinds and obj not in cascade and not why:
             continue
-        entry = {
+        entry: Json = {
             "kind": obj.kind.name,
             "api_version": obj.api_version,
             "name": obj.name,
@@ -85,6 +82,8 @@ def _object_entries(verdict: Verdict, context: RuleContext) -> Iterator[Json]:
         }
         if why and why != verdict.why:
             entry.update(why._asdict())
+        if isinstance(obj, Pod) and obj.ended:
+            entry["ended"] = {**obj.ended._asdict(), "node": obj.node}
         yield entry
 
 

@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -12,42 +12,73 @@ from ...module_utils._decide.id_spellings import active_among
 from ...module_utils._errors import OrphansError, shown
 from ...module_utils._objects.kinds import Kind, Resource
 from ...module_utils._objects.types import Json
-from ...module_utils._options.declaration import read_given
+from ...module_utils._options.declaration import as_json, read_given
+from ...module_utils._options.kind_names import FindResource
+from ...module_utils._options.namespace_names import is_glob
+from ...module_utils._options.policy import Policy
 from ...module_utils._options.presets import JOINED, OPERATORS
-from ...module_utils._options.scan import ScanOptions, read_scan_options
+from ...module_utils._options.resolving import entries_of
+from ...module_utils._options.scan import SCOPE, ScanOptions, in_policy, read_settings
 from ...module_utils._options.slips import refuse_slips
 
-_SCOPE = ("namespaces", "exclude_namespaces")
-_NO_BEARING = ("states", "page_size", "max_pages")
+_NARROWING = ("namespaces", "exclude_namespaces")
+_ADDED_TO = ("active_ids", "exclude_namespaces", "namespace_selectors")
 
 
 def narrowing(settings: Json, given: Json) -> Callable[[str], bool] | None:
     """Tells the namespaces that remain. None if the options do not name any."""
-    find = partial(_find_among, re.findall(r"\b[A-Z]\w*(?:\.[a-z][-a-z0-9.]*)?", repr(_kinds_in(settings))))
-    planned = read_scan_options(settings, find)
-    typed = read_given(ScanOptions, given, find)
+    kinds = [_kinds_in(options) for options in (settings, *settings.get("policies", ()))]
+    find = partial(_find_among, re.findall(r"\b[A-Z]\w*(?:\.[a-z][-a-z0-9.]*)?", repr(kinds)))
+    planned = read_settings(settings, find)
+    task, typed = planned.task, read_given(Policy, given, find)
+    refuse_slips(given, replace(task, **typed))
+    narrows = "namespaces" in typed and not typed.get("all_namespaces")
+
+    compared = {"namespace_selectors", *(() if narrows else ["all_namespaces"])}
+    _compare({name: given[name] for name in given.keys() & compared}, task, find)
+    if "policies" in given:
+        _compare_policies(given, planned, find)
+    else:
+        _compare({name: given[name] for name in given.keys() - set(SCOPE)}, task, find, planned.policies)
+    for name, value in read_given(ScanOptions, given, find).items():
+        if name in ("report_by", "prices") and value != getattr(planned, name):
+            raise _disagreement(name, "the plan was made with another, or without it")
+
+    if "namespaces" in typed and not narrows:
+        raise OrphansError("Set either namespaces or all_namespaces, and not both.")
+    for name in typed.get("namespaces", ()):
+        if not (is_glob(name) or replace(task, exclude_namespaces=()).covers(name)):
+            raise _disagreement("namespaces", f"the plan does not cover {name}")
+    scope = {name: typed[name] for name in typed.keys() & _NARROWING}
+    return replace(task, **scope, all_namespaces=task.all_namespaces and not narrows).covers if scope else None
+
+
+def _compare_policies(given: Json, planned: ScanOptions, find: FindResource) -> None:
+    entries = entries_of({name: given[name] for name in given.keys() - set(SCOPE)})
+    ours, theirs = [str(entry.given["name"]).strip() for entry in entries], [p.name for p in planned.policies]
+    if ours != theirs:
+        raise _disagreement("policies", f"they are {', '.join(ours)}, but the plan was made with {', '.join(theirs)}")
+    for entry, policy in zip(entries, planned.policies, strict=True):
+        with in_policy(entry.label):
+            options = {"namespaces" if name == "namespace" else name: value for name, value in entry.given.items()}
+            _compare({name: options[name] for name in options.keys() - {"all_namespaces"}}, policy, find)
+
+
+def _compare(given: Json, planned: Policy, find: FindResource, policies: Sequence[Policy] = ()) -> None:
+    typed = read_given(Policy, given, find)
     if "active_ids" in typed:
         typed["active_ids"] = active_among(typed["active_ids"], ())
-    wanted = replace(planned, **typed)
-    refuse_slips(given, wanted)
-    narrows = "namespaces" in typed and not typed.get("all_namespaces")
-    ours, theirs = wanted.as_json(), planned.as_json()
-    for name in sorted(typed.keys() - {*_SCOPE, *_NO_BEARING, *(["all_namespaces"] if narrows else ())}):
+    ours, theirs = as_json(replace(planned, **typed)), as_json(planned)
+    if "active_ids" in theirs:
+        theirs["active_ids"] = sorted(active_among(planned.active_ids or frozenset(), ()))
+    for name in sorted(typed):
         # A job source adds to the ids.
-        is_part = name in JOINED or name == "active_ids" or (name == "cancelled_ids" and "job_source" in given)
+        is_part = name in (*JOINED, *_ADDED_TO) or (name == "cancelled_ids" and "job_source" in given)
         if not _agree(name, ours[name], theirs.get(name), is_part=is_part):
             found = f"with {shown(theirs[name])}" if name in theirs else "without it"
             raise _disagreement(name, f"it is {shown(ours[name])}, but the plan was made {found}")
-    if "job_source" in given and planned.active_ids is planned.cancelled_ids is None:
+    if "job_source" in given and all(p.active_ids is p.cancelled_ids is None for p in policies or [planned]):
         raise _disagreement("job_source", "the plan was made without one")
-    if "namespaces" in typed and not narrows:
-        raise OrphansError("Set either namespaces or all_namespaces, and not both.")
-    for namespace in typed.get("namespaces", ()):
-        if not (planned.all_namespaces or namespace in planned.namespaces):
-            raise _disagreement("namespaces", f"the plan does not cover {namespace}")
-    return (
-        replace(wanted, all_namespaces=planned.all_namespaces and not narrows).covers if typed.keys() & _SCOPE else None
-    )
 
 
 def _agree(name: str, ours: object, theirs: object, *, is_part: bool) -> bool:

@@ -14,7 +14,7 @@ _CLOCK_SKEW = 30  # between a job system and the API server
 
 
 def _find(group: Group, context: RuleContext) -> Finding | None:
-    limit = context.options.abandoned_ttl
+    limit = context.policy.abandoned_ttl
     if limit == NEVER:
         return None
     # A group whose anchor exists never reaches the rules.
@@ -30,9 +30,10 @@ def _find(group: Group, context: RuleContext) -> Finding | None:
 
 def _last_renewal(pod: Pod, context: RuleContext) -> float | None:
     """A heartbeat that never moved is none: Jenkins stamps every pod, but by default renews no stamp."""
-    beat = _time(pod.annotations.get(context.options.heartbeat_annotation or "", "").strip())
-    margin = min(_CLOCK_SKEW, max(1, context.options.abandoned_ttl / 4))
-    return beat if beat and pod.rewritten and beat >= pod.created + margin else None
+    key = context.policy.heartbeat_annotation or ""
+    beat = _time(pod.annotations.get(key, "").strip())
+    margin = min(_CLOCK_SKEW, max(1, context.policy.abandoned_ttl / 4))
+    return beat if beat and key not in pod.written_once and beat >= pod.created + margin else None
 
 
 def _time(text: str) -> float | None:

@@ -9,12 +9,12 @@ from .rule import Finding, Rule
 
 
 def _find(group: Group, context: RuleContext) -> Finding | None:
-    ids = context.options.cancelled_ids
+    ids = context.policy.cancelled_ids
     if not ids or not group.unfinished or not group.job_ids or not ids.issuperset(group.job_ids):
         return None
     if started := next((pod for pod in group.pods if pod.phase != "Pending"), None):
         return Finding(False, f"Cancelled, but {started} is {started.phase} and is left to its agent")
-    return Finding(True, f"Cancelled with {len(group.pods)} Pending and no started pods")
+    return Finding.selecting(f"Cancelled with {len(group.pods)} Pending and no started pods")
 
 
 CANCELLED = Rule("cancelled", _find, needs_fresh_ids=True)

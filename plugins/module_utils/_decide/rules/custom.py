@@ -9,7 +9,8 @@ from .rule import Finding, Rule, old_enough, unless_waiting
 
 
 def _find(group: Group, context: RuleContext) -> Finding | None:
-    if not context.options.orphan_when or not group.pods or not all(pod.satisfies("orphan_when") for pod in group.pods):
+    condition = context.policy.orphan_when
+    if not (condition and group.pods and all(pod.satisfies("orphan_when", condition) for pod in group.pods)):
         return None
     return unless_waiting(old_enough("Every pod satisfies orphan_when", group, context), group)
 

@@ -14,19 +14,20 @@ from .rule import Finding, Rule
 
 
 def _find(group: Group, context: RuleContext) -> Finding | None:
-    if not context.options.honor_expiry_markers:
+    if not context.policy.honor_expiry_markers:
         return None
     lifetimes = [lifetime for member in (*group.workloads, *group.companions) for lifetime in expiries(member)]
     marked = {found.holder.uid for found in lifetimes if found.may_expire and isinstance(found.holder, Workload)}
     if not marked or not (last := longest(lifetimes, context)):
         return None
     when, mark = last.until, last.mark
-    if context.since(when) < 0:
-        left = f", which passes in {roughly(-context.since(when))}" if when < NEVER else ""
-        return Finding(False, f"Has {mark}{left}")
-    if unmarked := _unmarked_work(group, marked):
+    unmarked = _unmarked_work(group, marked)
+    if (left := -context.since(when)) > 0:
+        rest = f", which passes in {roughly(left)}" if when < NEVER else ""
+        return Finding(False, f"Has {mark}{rest}", NEVER if unmarked else left)
+    if unmarked:
         return Finding(False, f"{mark} has passed, but {unmarked} has no such marker and has not finished")
-    return Finding(True, f"{mark} passed {roughly(context.since(when))} ago")
+    return Finding.selecting(f"{mark} passed {roughly(-left)} ago")
 
 
 def _unmarked_work(group: Group, marked: set[str | None]) -> Workload | None:

@@ -3,37 +3,40 @@
 
 from __future__ import annotations
 
-import typing as t
-
-from ..._objects.types import Workload
+from ..._objects.times import Duration
+from ..._options.policy import Policy
 from ..groups import Group
 from ..verdicts import RuleContext
 from .rule import Finding, Rule, passed
 
 
-def still_needed(group: Group, context: RuleContext) -> str | None:
-    """Why the job system may yet come back for one of the finished pods."""
-    options = context.options
-    for pod in group.pods if options.finished_when or options.unread_when else ():
-        if options.finished_when and not pod.satisfies("finished_when"):
-            return f"{pod} is {pod.phase} but does not satisfy finished_when"
-        if options.unread_when and pod.satisfies("unread_when"):
+def still_needed(group: Group, context: RuleContext) -> Finding | None:
+    """Why the job system may yet come back for one of the finished pods; the reason that lasts longest."""
+    policy, findings = context.policy, []
+    for pod in group.pods if policy.finished_when or policy.unread_when else ():
+        if policy.finished_when and not pod.satisfies("finished_when", policy.finished_when):
+            return Finding(False, f"{pod} is {pod.phase} but does not satisfy finished_when")
+        if pod.satisfies("unread_when", policy.unread_when):
             event = f"{pod} has yet to be read by its job system. It ended"
-            if not (finding := passed(event, context.since(pod.last_change), "unread_ttl", options.unread_ttl)).selects:
-                return finding.detail
-    return None
+            findings.append(passed(event, context.since(pod.last_change), "unread_ttl", policy.unread_ttl))
+    return max((found for found in findings if not found.selects), key=lambda found: found.left, default=None)
 
 
 def _find(group: Group, context: RuleContext) -> Finding | None:
     if not group.has_finished:
         return None
-    if detail := still_needed(group, context):
-        return Finding(False, detail)
-    deciding: t.Sequence[Workload] = group.jobs or group.pods
-    elapsed = context.since(group.last_change)
-    if any(workload.phase == "Failed" for workload in deciding):
-        return passed("Failed", elapsed, "failed_ttl", context.options.failed_ttl)
-    return passed("Succeeded", elapsed, "succeeded_ttl", context.options.succeeded_ttl)
+    event, option, ttl = _retention(group, context.policy)
+    finding = passed(event, context.since(group.last_change), option, ttl)
+    needed = still_needed(group, context)
+    return needed._replace(left=max(needed.left, finding.left)) if needed else finding
+
+
+def _retention(group: Group, policy: Policy) -> tuple[str, str, Duration]:
+    if not group.has_failed:
+        return "Succeeded", "succeeded_ttl", policy.succeeded_ttl
+    if policy.evicted_ttl is not None and {pod.ended.reason for pod in group.pods if pod.ended} == {"Evicted"}:
+        return "Evicted", "evicted_ttl", policy.evicted_ttl
+    return "Failed", "failed_ttl", policy.failed_ttl
 
 
 def is_still_finished(group: Group, context: RuleContext) -> bool:

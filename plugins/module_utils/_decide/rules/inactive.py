@@ -9,9 +9,9 @@ from .rule import Finding, Rule, old_enough
 
 
 def _find(group: Group, context: RuleContext) -> Finding | None:
-    if context.options.active_ids is None or not group.unfinished or not group.job_ids:
+    if context.policy.active_ids is None or not group.unfinished or not group.job_ids:
         return None
-    return old_enough(f"Not among the {len(context.options.active_ids)} active ids", group, context)
+    return old_enough(f"Not among the {len(context.policy.active_ids)} active ids", group, context)
 
 
 INACTIVE = Rule("inactive", _find, needs_fresh_ids=True)

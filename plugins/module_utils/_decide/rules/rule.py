@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import math
 import typing as t
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,12 +11,17 @@ from dataclasses import dataclass
 from ..._objects.times import Duration, roughly
 from ..groups import Group
 from ..retention import owner_retention
-from ..verdicts import Reason, RuleContext
+from ..verdicts import Hold, RuleContext
 
 
 class Finding(t.NamedTuple):
     selects: bool
     detail: str  # why it does, or why not yet
+    left: float = math.inf  # seconds until time alone makes it select
+
+    @classmethod
+    def selecting(cls, detail: str) -> Finding:
+        return cls(True, detail, 0)
 
 
 @dataclass(frozen=True)
@@ -31,8 +37,8 @@ class Rule:
     takes_long_running: bool = False  # a pod of a ReplicaSet or DaemonSet
     yields_to_owners: bool = False  # who ask to keep their group for longer
 
-    def overruled(self, group: Group, context: RuleContext) -> Reason | None:
-        return owner_retention(group, context) if self.yields_to_owners else None
+    def overruled(self, group: Group, context: RuleContext) -> Hold | None:
+        return context.among_last(group) or (owner_retention(group, context) if self.yields_to_owners else None)
 
     def still_selects(self, group: Group, context: RuleContext) -> bool:
         if self.recheck:
@@ -42,7 +48,7 @@ class Rule:
 
 
 def passed(event: str, elapsed: float, option: str, limit: Duration) -> Finding:
-    return Finding(elapsed >= limit, f"{event} {roughly(elapsed)} ago; {option} is {limit}")
+    return Finding(elapsed >= limit, f"{event} {roughly(elapsed)} ago; {option} is {limit}", max(0, limit - elapsed))
 
 
 def unless_waiting(finding: Finding, group: Group) -> Finding:
@@ -52,4 +58,4 @@ def unless_waiting(finding: Finding, group: Group) -> Finding:
 
 def old_enough(claim: str, group: Group, context: RuleContext) -> Finding:
     age = context.since(group.newest_created)
-    return passed(f"{claim}; newest object created", age, "min_age", context.options.min_age)
+    return passed(f"{claim}; newest object created", age, "min_age", context.policy.min_age)

@@ -17,19 +17,23 @@ def _find(group: Group, context: RuleContext) -> Finding | None:
     if not findings or not all(findings):
         return None
     # The pod that is furthest from stuck speaks for the group.
-    return unless_waiting(min(filter(None, findings)), group)
+    return unless_waiting(max(filter(None, findings), key=_distance), group)
 
 
 def _stuck_pod(pod: Pod, context: RuleContext) -> Finding | None:
-    options, findings = context.options, []
-    if pod.container_error and pod.started and options.image_error_ttl != NEVER:
+    policy, findings = context.policy, []
+    if pod.container_error and pod.started and policy.image_error_ttl != NEVER:
         event = f"{pod} is in {pod.container_error}, last changed"
-        findings.append(passed(event, context.since(pod.last_change), "image_error_ttl", options.image_error_ttl))
-    if pod.phase == "Pending" and options.pending_ttl != NEVER:
+        findings.append(passed(event, context.since(pod.last_change), "image_error_ttl", policy.image_error_ttl))
+    if pod.phase == "Pending" and policy.pending_ttl != NEVER:
         # The time in a queue does not count against a pod that has just got its node.
         since, event = max((pod.created, "created"), (pod.started or 0, "given a node"), key=itemgetter(0))
-        findings.append(passed(f"{pod} is Pending, {event}", context.since(since), "pending_ttl", options.pending_ttl))
-    return max(findings, default=None)
+        findings.append(passed(f"{pod} is Pending, {event}", context.since(since), "pending_ttl", policy.pending_ttl))
+    return min(findings, key=_distance, default=None)
+
+
+def _distance(finding: Finding) -> tuple[float, str]:
+    return finding.left, finding.detail
 
 
 STUCK = Rule("stuck", _find)

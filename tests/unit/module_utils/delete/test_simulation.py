@@ -34,7 +34,7 @@ def read_once(monkeypatch):
 
 
 def planned_users_do_not_count(monkeypatch):
-    bind, first, planned = Ledger.bind, Usage._first, set()
+    bind, first, planned = Ledger.bind, Usage.first, set()
 
     def bind_and_note(ledger, *arguments):
         bind(ledger, *arguments)
@@ -42,7 +42,7 @@ def planned_users_do_not_count(monkeypatch):
         planned.update(entry.obj for entry in ledger.entries())
 
     monkeypatch.setattr(Ledger, "bind", bind_and_note)
-    monkeypatch.setattr(Usage, "_first", lambda usage, users, key: first(usage, set(users) - planned, key))
+    monkeypatch.setattr(Usage, "first", lambda usage, users, key: first(usage, set(users) - planned, key))
 
 
 def garbage_collection_is_forgotten(monkeypatch):

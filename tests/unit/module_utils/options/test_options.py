@@ -7,10 +7,11 @@ from plugins.module_utils._cluster.auth.environment import with_variables
 from plugins.module_utils._errors import OrphansError
 from plugins.module_utils._job_sources.registry import job_source
 from plugins.module_utils._objects.times import Duration
+from plugins.module_utils._options.declaration import as_json
 from plugins.module_utils._options.delete import DeleteOptions
 from plugins.module_utils._options.presets import PRESETS, lay_over
 from plugins.module_utils._options.selectors import contradict, parse_selector
-from tests.unit.world import settings_for
+from tests.unit.world import policy_for
 
 
 @pytest.mark.parametrize(
@@ -47,7 +48,7 @@ def test_not_durations(text):
     ],
 )
 def test_selectors(selector, matches):
-    assert settings_for(label_selectors=[selector]).selects({"a": "1", "x.io/c": ""}) == matches
+    assert policy_for(label_selectors=[selector]).selects({"a": "1", "x.io/c": ""}) == matches
 
 
 @pytest.mark.parametrize(
@@ -98,7 +99,7 @@ def test_contradictions(one, other, expected):
 )
 def test_bad_scan_options(options, message):
     with pytest.raises(OrphansError, match=message):
-        settings_for(**options)
+        policy_for(**options)
 
 
 @pytest.mark.parametrize(
@@ -155,8 +156,11 @@ def test_an_option_replaces_a_presets_but_not_its_safety():
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_preset_is_only_task_arguments_and_takes_no_running_pod(preset):
-    settings = settings_for(preset=preset)
-    assert settings_for(**json.loads(json.dumps(PRESETS[preset]))).as_json() | {"preset": preset} == settings.as_json()
+    settings = policy_for(preset=preset)
+    assert as_json(policy_for(**json.loads(json.dumps(PRESETS[preset])))) | {
+        "name": preset,
+        "preset": preset,
+    } == as_json(settings)
     assert settings.pending_ttl == settings.image_error_ttl == settings.abandoned_ttl == math.inf
     assert not any((settings.active_ids is not None, settings.orphan_when, settings.honor_expiry_markers))
 

@@ -1,10 +1,11 @@
 import pytest
 
 from plugins.module_utils._errors import OrphansError
+from plugins.module_utils._options.namespace_names import SYSTEM_NAMESPACES
 from plugins.module_utils._options.presets import PRESETS
-from plugins.module_utils._options.scan import SYSTEM_NAMESPACES, read_scan_options
+from plugins.module_utils._options.scan import read_settings
 from plugins.module_utils._options.slips import doubts, misspelt_exclusions
-from tests.unit.world import settings_for
+from tests.unit.world import options_for, policy_for
 
 SLIPS = [
     ('metadata.labels.team == "data"', "write 'data' for the value"),
@@ -36,7 +37,7 @@ SLIPS = [
 @pytest.mark.parametrize(("expression", "message"), SLIPS)
 def test_an_expression_with_a_slip_is_refused(option, expression, message):
     with pytest.raises(OrphansError, match=f"^{option}: .*{message}"):
-        settings_for(**{option: expression})
+        policy_for(**{option: expression})
 
 
 @pytest.mark.parametrize(
@@ -61,12 +62,12 @@ def test_an_expression_with_a_slip_is_refused(option, expression, message):
     ],
 )
 def test_a_sound_expression_is_not(expression):
-    assert str(settings_for(keep_when=expression).keep_when) == expression
+    assert str(policy_for(keep_when=expression).keep_when) == expression
 
 
 def test_a_saved_plan_with_a_slip_still_opens():
-    settings = {**settings_for().as_json(), "keep_when": SLIPS[0][0], "exclude_namespaces": ["Shop"]}
-    assert read_scan_options(settings, lambda _spelling: None).as_json() == settings
+    settings = {**options_for().as_json(), "keep_when": SLIPS[0][0], "exclude_namespaces": ["Shop"]}
+    assert read_settings(settings, lambda _spelling: None).as_json() | {"policies": []} == settings | {"policies": []}
 
 
 @pytest.mark.parametrize(
@@ -80,17 +81,17 @@ def test_a_saved_plan_with_a_slip_still_opens():
     ],
 )
 def test_exclusions_add_to_the_defaults(options, excluded):
-    assert settings_for(**options).exclude_namespaces == excluded
+    assert policy_for(**options).exclude_namespaces == excluded
 
 
 @pytest.mark.parametrize("glob", ["Shop", "[shop]", "['a'", "shop.*", "^shop$", "a|b", "ns/shop"])
 def test_an_exclusion_that_can_match_nothing(glob):
     with pytest.raises(OrphansError, match=r"^exclude_namespaces: .* is no namespace name"):
-        settings_for(all_namespaces=True, exclude_namespaces=[glob])
+        policy_for(all_namespaces=True, exclude_namespaces=[glob])
 
 
 def test_an_exclusion_that_is_nearly_a_namespace():
-    options = settings_for(all_namespaces=True, exclude_namespaces=["shpo", "shops", "elsewhere", "sho*"])
+    options = policy_for(all_namespaces=True, exclude_namespaces=["shpo", "shops", "elsewhere", "sho*"])
     (warning,) = misspelt_exclusions(options, {"shops"}.__contains__, {"shop"})
     assert "no namespace shpo, but shop is scanned" in warning
 
@@ -114,5 +115,5 @@ def test_an_exclusion_that_is_nearly_a_namespace():
     ids=str,
 )
 def test_doubts(given, warning):
-    found = list(doubts(given, settings_for(**given), lambda _spelling: None))
+    found = list(doubts(given, policy_for(**given), lambda _spelling: None))
     assert [warning in text for text in found] == ([True] if warning else [])

@@ -5,10 +5,10 @@ import pytest
 from plugins.module_utils._errors import OrphansError
 from plugins.plugin_utils._role.saved_plan import narrowing
 from tests.harness.ansible import ROOT
-from tests.unit.world import settings_for
+from tests.unit.world import options_for
 
 SETTINGS = {
-    **settings_for(
+    **options_for(
         preset="armada", all_namespaces=True, label_selectors=["team=ml"], finished_when="metadata.name"
     ).as_json(),
     "kinds": ["Service", "Ingress", "VirtualService.networking.istio.io", "NetworkPolicy.networking.k8s.io"],

@@ -1,0 +1,118 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Which policy has an object, and in which group: the first that selects it, by ownership first, then by labels."""
+
+from __future__ import annotations
+
+import typing as t
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+from .._objects.kinds import CASCADE_KINDS, JOB, POD
+from .._objects.store import Store
+from .._objects.types import CustomJob, Job, Obj, Pod, Workload, sort_key
+from .._options.policy import Policy, group_key
+from .._options.selectors import all_met
+from .groups import has_long_running_controller, is_user_claim
+
+_MAX_OWNER_DEPTH = 100
+
+
+class Place(t.NamedTuple):
+    rank: int  # of the policy
+    key: str | None  # NAMESPACE/NAME of the group; None for what the policy only keeps from later ones
+
+
+def label_key(group_by: tuple[str, ...], namespace: str, labels: Mapping[str, str] | None) -> str | None:
+    """The key of the group that these labels point to."""
+    name = group_key(group_by, labels or {})
+    return f"{namespace}/{name}" if name else None
+
+
+class Placing:
+    """Remembers its answers, so one serves only while the store stays as it is."""
+
+    def __init__(self, store: Store, policies: Sequence[Policy]) -> None:
+        self._store, self._policies = store, policies
+        self._member_kinds = [{POD, JOB, *policy.kinds, *CASCADE_KINDS} for policy in policies]
+        self.kinds = frozenset().union(*self._member_kinds)
+        self._named_for = cache(lambda name: [rank for rank, policy in enumerate(policies) if policy.covers(name)])
+        self._has_selectors = any(policy.namespace_selectors for policy in policies)
+        self._places: dict[Obj, Place | None] = {}
+
+    def forget(self) -> None:
+        self._places = {}
+
+    def ranks_in(self, name: str) -> list[int]:
+        """Of the policies that cover the namespace. They end before one whose selectors cannot be asked."""
+        if not self._has_selectors:
+            return self._named_for(name)
+        namespace, ranks = self._store.namespace(name), []
+        for rank in self._named_for(name):
+            if (selectors := self._policies[rank].namespace_selectors) and not namespace:
+                break
+            if all_met(selectors, namespace.labels if namespace else {}):
+                ranks.append(rank)
+        return ranks
+
+    def place_of(self, obj: Obj, below: frozenset[Obj] = frozenset()) -> Place | None:
+        if obj not in self._places:
+            self._places[obj] = self._find(obj, below) if obj.kind in self.kinds else None
+        return self._places[obj]
+
+    def _find(self, obj: Obj, below: frozenset[Obj]) -> Place | None:
+        owners = self._place_of_owners(obj, below) if obj.owners else None
+        for rank in self.ranks_in(obj.namespace):
+            policy, is_member_kind = self._policies[rank], obj.kind in self._member_kinds[rank]
+            has_owner = owners is not None and owners.rank == rank
+            if has_owner and owners and owners.key and is_member_kind:
+                return owners
+            if is_member_kind and (key := self._own_key(obj, policy)):
+                return Place(rank, key)
+            if has_owner or is_selected(obj, policy):
+                return Place(rank, None)
+        return None
+
+    def _place_of_owners(self, obj: Obj, below: frozenset[Obj]) -> Place | None:
+        if has_long_running_controller(obj) or len(below) > _MAX_OWNER_DEPTH:
+            return None
+        references = sorted(obj.owners, key=lambda owner: (not owner.controller, owner.uid))
+        owners = filter(None, (self._store.by_uid.get(reference.uid) for reference in references))
+        places = (self.place_of(o, below | {obj}) for o in owners if o.namespace == obj.namespace and o not in below)
+        return min(filter(None, places), key=lambda place: (place.rank, not place.key), default=None)
+
+    def _own_key(self, obj: Obj, policy: Policy) -> str | None:
+        namespace = obj.namespace
+        if is_user_claim(obj):
+            wanted = any(is_selected(other, policy) for other in (obj, *self._store.pods_naming(obj)))
+            return f"{namespace}/claim:{obj.name}" if wanted else None
+        if isinstance(obj, Job):
+            return self._key_of_job(obj, policy)
+        if not is_selected(obj, policy):
+            return None
+        stands_alone = has_long_running_controller(obj) or self._is_left_unreported(obj, policy)
+        by_labels = None if stands_alone else label_key(policy.group_by, namespace, obj.labels)
+        return by_labels or (f"{namespace}/pod:{obj.name}" if isinstance(obj, Pod) else None)
+
+    def _key_of_job(self, job: Job, policy: Policy) -> str | None:
+        dependents = self._store.dependents(job.namespace, job.uid)
+        pods = sorted((pod for pod in dependents if isinstance(pod, Pod) and policy.selects(pod.labels)), key=sort_key)
+        if pods or policy.selects(job.labels):
+            labels = [job.labels, *(pod.labels for pod in pods)]
+        elif job.suspended_for and policy.selects(job.template_labels or {}):
+            labels = [job.template_labels or {}]  # An earlier delete took the pods that tied it to its group.
+        else:
+            return None
+        keys = (label_key(policy.group_by, job.namespace, found) for found in labels)
+        return next(filter(None, keys), f"{job.namespace}/job:{job.name}")
+
+    def _is_left_unreported(self, obj: Obj, policy: Policy) -> bool:
+        """A pod whose owner has ended without reporting it. That will not change, so it must not hold up the others."""
+        if not (policy.await_owners and policy.finished_when and isinstance(obj, Pod) and obj.finished):
+            return False
+        owners = (self._store.by_uid.get(owner.uid) for owner in obj.owners)
+        has_ended = any(isinstance(owner, CustomJob) and owner.finished for owner in owners)
+        return has_ended and not obj.satisfies("finished_when", policy.finished_when)
+
+
+def is_selected(obj: Obj, policy: Policy) -> bool:
+    return policy.selects(obj.labels) and (isinstance(obj, Workload) or obj.kind in policy.kinds)

@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the rules make of one group, before the gate has spoken."""
+
+from __future__ import annotations
+
+import math
+import typing as t
+
+from .._objects.types import Service, Workload
+from .gate import GateContext
+from .groups import Group
+from .liveness import sign_of_life
+from .rules.registry import RULES
+from .usage import Usage
+from .verdicts import Reason, RuleContext, Verdict
+
+
+class _Outcome(t.NamedTuple):
+    selected: bool
+    why: Reason | None  # the words of the rule that selects the group, or else of the first that had any
+    left: float = math.inf  # seconds until a rule will select it
+
+
+def apply_rules(group: Group, context: RuleContext) -> Verdict:
+    if why := sign_of_life(group, context):
+        return Verdict(group, "active", why)
+    selected, why, left = _first_finding(group, context)
+    if selected and why:
+        return as_orphan(group, why)
+    verdict = _unselected(group, why, context)
+    if left < math.inf and verdict.state in ("retained", "active"):
+        verdict.due = context.store.now + left
+    return verdict
+
+
+def as_orphan(group: Group, why: Reason) -> Verdict:
+    verdict = Verdict(group, "orphaned", why, {*group.workloads, *group.companions})
+    if group.workloads:
+        return verdict
+    for companion in group.companions:
+        if isinstance(companion, Service) and not companion.selector:
+            verdict.going.remove(companion)
+            verdict.exceptions[companion] = Reason("no_selector", f"{companion} has no selector, so it never had pods")
+    if not _mark_if_terminating(verdict) and not verdict.going:
+        verdict.state, verdict.why = "retained", verdict.exceptions[group.companions[0]]
+    return verdict
+
+
+def _first_finding(group: Group, context: RuleContext) -> _Outcome:
+    explanation, left = None, math.inf
+    long_running = group.is_long_running
+    for name, rule in RULES.items():
+        applies = name not in context.policy.skip_rules and (rule.takes_long_running or not long_running)
+        if applies and rule.find and (finding := rule.find(group, context)):
+            hold = rule.overruled(group, context)
+            if finding.selects and not hold:
+                return _Outcome(True, Reason(name, finding.detail))
+            explanation = explanation or (hold.why if hold else Reason(name, finding.detail))
+            left = min(left, max(finding.left, hold.left if hold else 0))
+    return _Outcome(False, explanation, left)
+
+
+def _unselected(group: Group, why: Reason | None, context: RuleContext) -> Verdict:
+    if not group.workloads:
+        verdict = Verdict(group, "retained", why or Reason("podless", "No pod, but the podless rule does not apply"))
+        _mark_if_terminating(verdict)
+        return verdict
+    if unfinished := group.unfinished:
+        job = group.suspended_by_us
+        if job and job.suspended_for in RULES and job.suspended_for not in context.policy.skip_rules:
+            return as_orphan(group, Reason(job.suspended_for, f"An earlier delete suspended {job}, and did not finish"))
+        detail = why.detail if why else f"{unfinished[0]} is {unfinished[0].phase}"
+        return Verdict(group, "active", Reason("unfinished", detail))
+    if veto := GateContext.of(group, context, Usage(context.store)).veto:
+        return Verdict(group, "protected", veto.why)
+    verdict = Verdict(group, "retained", why or Reason("finished", "Finished, but skip_rules has finished"))
+    for companion in group.companions:
+        if companion.kind in context.policy.delete_on_finish:
+            verdict.going.add(companion)
+            verdict.exceptions[companion] = Reason("delete_on_finish", "Its pods and Jobs have finished")
+    return verdict
+
+
+def _mark_if_terminating(verdict: Verdict) -> bool:
+    """For a group that has no pod or Job left, but those that are being deleted."""
+    group, first = verdict.group, verdict.group.members[0]
+    if is_terminating := isinstance(first, Workload) or not group.companions:
+        verdict.exceptions = {**dict.fromkeys(group.companions, verdict.why), **verdict.exceptions}
+        verdict.state, verdict.why = "terminating", Reason("terminating", f"{first} is being deleted")
+    return is_terminating

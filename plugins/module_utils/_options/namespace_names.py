@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Names of namespaces, and globs for them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from fnmatch import fnmatchcase
+
+from .._errors import shown
+from . import values as v
+
+SYSTEM_NAMESPACES = ("kube-system", "kube-public", "kube-node-lease", "openshift-*")
+
+# A lone [shop] is a list that arrived as text, and as a glob it would match one letter.
+_PATTERN = re.compile(r"(?!\[[^]]*\]$)(?:[-a-z0-9*?]|\[!?[-a-z0-9]+\])+")
+
+
+def is_glob(pattern: str) -> bool:
+    return not set("*?[").isdisjoint(pattern)
+
+
+def check_pattern(pattern: str) -> str:
+    if not _PATTERN.fullmatch(pattern):
+        raise ValueError(f"{shown(pattern)} is no namespace name, and no glob such as team-*")
+    return pattern
+
+
+def name_or_glob(value: object) -> str:
+    return check_pattern(v.text(value)) if isinstance(value, str) and is_glob(value) else v.namespace(value)
+
+
+def matches(name: str, patterns: Collection[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def is_among(name: str, patterns: Collection[str]) -> bool:
+    """A system namespace has to be named in full."""
+    return name in patterns or (matches(name, patterns) and not matches(name, SYSTEM_NAMESPACES))

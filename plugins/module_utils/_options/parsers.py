@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Makes the parser that keeps what some policies will ask about."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+
+from .._objects.expressions import Expression
+from .._objects.kinds import DEVICE_CLAIM, JOB, POD, Resource
+from .._objects.parsing import Parser
+from .._objects.referrers import REFERRER_KINDS
+from .._objects.types import Json
+from .policy import Policy
+
+
+def parser_for(resource: Resource, policies: Sequence[Policy]) -> Parser:
+    kind = resource.kind
+    references = {(r.target_kind, str(r.query)): r for p in policies for r in p.references if r.kind == kind}
+    return Parser(
+        resource,
+        annotations={policy.job_id_label for policy in policies},
+        heartbeats={policy.heartbeat_annotation for policy in policies if policy.heartbeat_annotation},
+        referrer=REFERRER_KINDS.get(kind) if any(kind in policy.usage_checks for policy in policies) else None,
+        references=list(references.values()),
+        expressions_for=_expressions(resource, policies),
+    )
+
+
+def _expressions(resource: Resource, policies: Sequence[Policy]) -> Callable[[Json], Iterator[Expression]] | None:
+    """Expressions are slow, so each is asked only of what its policy might get."""
+    of_pods = ("finished_when", "unread_when", "orphan_when") if resource.kind == POD else ()
+    asked = [(p, found) for p in policies if (found := [e for o in ("keep_when", *of_pods) if (e := getattr(p, o))])]
+    is_selected_through_pods = resource.kind in (JOB, DEVICE_CLAIM)
+    asked_in = cache(lambda namespace: [pair for pair in asked if pair[0].covers(namespace)])
+
+    def expressions_for(fields: Json) -> Iterator[Expression]:
+        for policy, expressions in asked_in(fields["namespace"]):
+            if is_selected_through_pods or "owners" in fields or policy.selects(fields["labels"]):
+                yield from expressions
+
+    return expressions_for if asked else None

@@ -1,0 +1,132 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A policy: which jobs are meant, and when they go. It travels in the plan, so that delete judges as the scan did."""
+
+from __future__ import annotations
+
+import typing as t
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from .._objects.expressions import Expression
+from .._objects.kinds import SECRET, SERVICE, Kind
+from .._objects.references import CustomReference
+from .._objects.referrers import REFERRER_KINDS
+from .._objects.times import Duration
+from .._objects.types import Json
+from . import kind_names, namespace_names
+from . import values as v
+from .declaration import COUNT, DURATION, FLAG, TEXT, TEXTS, option, preset_option
+from .presets import AUTO, PRESETS
+from .selectors import Requirement, all_met
+
+SKIPPABLE = ("job_ttl", "eviction_marker", "managed")
+
+_IDS: Json = {"type": "list", "elements": "raw"}
+_REFERENCES: Json = {
+    "type": "list",
+    "elements": "dict",
+    "options": {name: {**TEXT, "required": True} for name in CustomReference._fields},
+}
+
+
+def _duration(default: str) -> t.Any:
+    return preset_option(DURATION, Duration.parse, Duration.parse(default))
+
+
+@dataclass(frozen=True)
+class Policy:
+    name: str = preset_option(TEXT, v.policy_name, "default")
+
+    # What is scanned, and how it is grouped
+    preset: str | None = option({**TEXT, "choices": [*PRESETS, AUTO]}, v.one_of((*PRESETS, AUTO)))
+    label_selectors: tuple[Requirement, ...] = preset_option(TEXTS, v.selectors, ())
+    namespaces: tuple[str, ...] = preset_option(
+        {**TEXTS, "aliases": ["namespace"]}, v.list_of(namespace_names.name_or_glob, allow_empty=False), ()
+    )
+    all_namespaces: bool = option(FLAG, v.flag, False)
+    exclude_namespaces: tuple[str, ...] = preset_option(TEXTS, v.list_of(v.text), ())
+    namespace_selectors: tuple[Requirement, ...] = preset_option(TEXTS, v.selectors, ())
+    group_by: tuple[str, ...] = preset_option(TEXTS, v.list_of(v.label_key), ())
+    kinds: tuple[Kind, ...] = preset_option(TEXTS, kind_names.companion_kinds, (SERVICE, SECRET), names_kinds=True)
+    companion_names: Mapping[Kind, str] = preset_option(
+        {"type": "dict"}, kind_names.companion_names, {}, names_kinds=True
+    )
+
+    # Rules
+    skip_rules: tuple[str, ...] = preset_option(TEXTS, v.list_of(v.keyword), ())
+    succeeded_ttl: Duration = _duration("1h")
+    failed_ttl: Duration = _duration("24h")
+    evicted_ttl: Duration | None = preset_option(DURATION, Duration.parse)
+    keep_last: int | None = preset_option(COUNT, v.at_least(0))
+    series_label: str | None = preset_option(TEXT, v.label_key)
+    finished_when: Expression | None = preset_option(TEXT, v.expression)
+    unread_when: Expression | None = preset_option(TEXT, v.expression)
+    unread_ttl: Duration = _duration("7d")
+    delete_on_finish: tuple[Kind, ...] = preset_option(TEXTS, kind_names.companion_kinds, (), names_kinds=True)
+    min_age: Duration = _duration("10m")
+    max_finished: int | None = preset_option(COUNT, v.at_least(0))
+    queue_label: str | None = preset_option(TEXT, v.label_key)
+    job_id_label: str | None = preset_option(TEXT, v.label_key)
+    active_ids: frozenset[str] | None = preset_option(_IDS, v.job_ids)
+    allow_no_active: bool = option(FLAG, v.flag, False)
+    cancelled_ids: frozenset[str] | None = preset_option(_IDS, v.job_ids)
+    pending_ttl: Duration = _duration("never")
+    image_error_ttl: Duration = _duration("never")
+    anchor_pod_label: str | None = preset_option(TEXT, v.label_key)
+    heartbeat_annotation: str | None = preset_option(TEXT, v.label_key)
+    abandoned_ttl: Duration = _duration("never")
+    honor_expiry_markers: bool = preset_option(FLAG, v.flag, False)
+    orphan_when: Expression | None = preset_option(TEXT, v.expression)
+    release_claims: bool = preset_option(FLAG, v.flag, False)
+
+    # Protections
+    keep_when: Expression | None = preset_option(TEXT, v.expression)
+    usage_checks: tuple[Kind, ...] = preset_option(TEXTS, kind_names.usage_checks, tuple(REFERRER_KINDS))
+    references: tuple[CustomReference, ...] = preset_option(_REFERENCES, kind_names.references, (), names_kinds=True)
+    ignore_owners: tuple[str, ...] = preset_option(
+        TEXTS, v.list_of(kind_names.owner_kind), ("CronJob", "ReplicaSet", "DaemonSet")
+    )
+    await_owners: tuple[Kind, ...] = preset_option(TEXTS, kind_names.job_kinds, ())
+    overrule_owners: tuple[str, ...] = preset_option(TEXTS, kind_names.served_owner_kinds, (), names_kinds=True)
+    skip_protections: tuple[str, ...] = preset_option(
+        {**TEXTS, "choices": list(SKIPPABLE)}, v.list_of(v.one_of(SKIPPABLE)), ()
+    )
+    reused_labels: tuple[str, ...] = preset_option(TEXTS, v.list_of(v.label_key), ())
+    driver_selectors: tuple[Requirement, ...] = preset_option(TEXTS, v.selectors, ())
+    driver_kinds: tuple[Kind, ...] = preset_option(TEXTS, kind_names.companion_kinds, (), names_kinds=True)
+    allow_unlisted: tuple[Kind, ...] = preset_option(TEXTS, kind_names.consulted_kinds, (), names_kinds=True)
+
+    within: tuple[str, ...] = ()  # the task's namespaces, which a policy can only narrow
+
+    @cached_property
+    def targets_of(self) -> Mapping[Kind, frozenset[Kind]]:
+        """For each kind of user that is consulted, the kinds that it can use."""
+        targets = {kind: REFERRER_KINDS[kind].targets for kind in self.usage_checks}
+        for kind, target, _query in self.references:
+            targets[kind] = targets.get(kind, frozenset()) | {target}
+        return targets
+
+    def selects(self, labels: Mapping[str, str]) -> bool:
+        return all_met(self.label_selectors, labels)
+
+    def group_key(self, labels: Mapping[str, str]) -> str | None:
+        """The name of the group that these labels point to."""
+        return group_key(self.group_by, labels)
+
+    def covers(self, namespace: str) -> bool:
+        """As far as its name tells. `namespace_selectors` are not asked."""
+        return (
+            (self.all_namespaces or namespace_names.is_among(namespace, self.namespaces))
+            and (not self.within or namespace_names.is_among(namespace, self.within))
+            and not namespace_names.matches(namespace, self.exclude_namespaces)
+        )
+
+    @property
+    def searches_namespaces(self) -> bool:
+        """Whether only the cluster can tell which namespaces are meant."""
+        return bool(self.namespace_selectors) or any(map(namespace_names.is_glob, self.namespaces))
+
+
+def group_key(keys: tuple[str, ...], labels: Mapping[str, str]) -> str | None:
+    return "/".join([labels.get(key, "") for key in keys]) if keys and labels.get(keys[0]) else None

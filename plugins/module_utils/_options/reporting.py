@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Readers for the options that only add facts to a plan."""
+
+from __future__ import annotations
+
+import typing as t
+from contextlib import suppress
+
+from .._errors import shown
+from .._objects.capacity import PRICED
+from .._objects.kinds import built_in
+from .._objects.types import Ref
+from . import values as v
+from .kind_names import FindResource, not_served
+from .spelling import did_you_mean
+
+_HIGHEST_PRICE = 1e12
+
+
+class Question(t.NamedTuple):
+    """An entry of `explain`."""
+
+    text: str
+    ref: Ref
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def questions(value: object, find: FindResource) -> tuple[Question, ...]:
+    def read(entry: object) -> Question:
+        if len(parts := (text := v.text(entry)).split("/")) != 3 or not all(parts):
+            raise ValueError(f"{shown(entry)} is not NAMESPACE/KIND/NAME, such as ci/pod/build-7")
+        namespace, spelling, name = parts
+        if not (resource := built_in(spelling) or find(spelling)):
+            raise ValueError(not_served(spelling))
+        return Question(text, Ref(resource.kind, v.namespace(namespace), name))
+
+    return v.list_of(read)(value)
+
+
+def prices(value: object) -> dict[str, float]:
+    """Devices stand beside the rest, or under `devices`."""
+    if not (given := dict(v.mapping(value))):
+        raise ValueError("the mapping is empty")
+    devices = v.mapping(given.pop("devices", {}))
+    for name in given:
+        # A device is an extended resource or a driver, and both have a domain in their name.
+        if name not in PRICED and set("/.").isdisjoint(str(name)):
+            hint = did_you_mean(name, PRICED)
+            raise ValueError(f"{shown(name)} is not {', '.join(PRICED)} or a device such as nvidia.com/gpu{hint}")
+    return {str(name): _price(name, price) for name, price in {**given, **devices}.items()}
+
+
+def _price(name: str, value: object) -> float:
+    with suppress(ValueError):
+        if 0 <= (price := float(str(value))) <= _HIGHEST_PRICE:
+            return price
+    raise ValueError(f"the price of {shown(name)}, {shown(value)}, is not a number of at least 0, without a currency")

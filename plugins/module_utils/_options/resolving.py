@@ -1,0 +1,130 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""From what a task was given to its policies: an entry lies over the task's options, and both over its preset."""
+
+from __future__ import annotations
+
+import typing as t
+from collections.abc import Iterator
+
+from .._errors import OrphansError
+from .._objects.types import Json
+from .declaration import argument_spec, read_given
+from .kind_names import FindResource
+from .namespace_names import SYSTEM_NAMESPACES, is_glob
+from .policy import Policy
+from .presets import AUTO, AUTO_PRESETS, JOINED, PRESETS, lay_over
+from .scan import ScanOptions, in_policy, inside, label_of, read_policy, refuse_namesakes, with_selection
+from .slips import refuse_slips
+
+_JOINED_WITH_TASK = (*JOINED, "exclude_namespaces", "namespace_selectors", "active_ids")
+
+
+class Entry(t.NamedTuple):
+    """One policy, as the user typed it."""
+
+    label: str | None  # for messages; None if the task has no `policies`
+    own: Json  # what stands in the entry
+    given: Json  # that, over the task's options
+
+
+def entries_of(given: Json) -> list[Entry]:
+    """One for each policy, in order."""
+    task = {name: value for name, value in given.items() if name not in ("policies", *argument_spec(ScanOptions))}
+    # Read alone first, so that a default cannot hide an empty list or complete a broken expression.
+    read_given(Policy, task)
+    if given.get("policies") == []:
+        raise OrphansError("policies: the list is empty, which is how an unset variable looks.")
+    entries: list[Entry] = []
+    for position, own in enumerate(given.get("policies", [{}])):
+        label = label_of(own, position) if "policies" in given else None
+        with in_policy(label):
+            read_given(Policy, own)
+            merged = lay_over(task, own, _JOINED_WITH_TASK)
+            entries += (Entry(label, own, each) for each in _named(merged, is_entry=label is not None))
+    # A source that knows one job system would narrow the other policies to nothing.
+    system = task.get("job_source", {}).get("type")
+    if any(entry.given.get("preset") == system for entry in entries if system):
+        for entry in entries:
+            if entry.given.get("preset") != system and "job_source" not in entry.own:
+                del entry.given["job_source"]
+    return entries
+
+
+def _named(given: Json, *, is_entry: bool) -> Iterator[Json]:
+    preset = read_given(Policy, given).get("preset")
+    if preset == AUTO:
+        prefix = f"{given['name']}-" if "name" in given else ""
+        yield from ({**given, "name": prefix + each, "preset": each} for each in AUTO_PRESETS)
+    elif preset:
+        yield {"name": preset, **given, "preset": preset}
+    elif is_entry and "name" not in given:
+        raise OrphansError("name: a policy without a preset needs one.")
+    else:
+        yield given
+
+
+def resolve(given: Json, context_namespace: str, find: FindResource) -> ScanOptions:
+    entries = entries_of(given)
+    own = {name: value for name, value in given.items() if name in argument_spec(Policy)}
+    task = read_policy({**own, **_scope_of_task(own, context_namespace)}, find)
+    refuse_slips(own, task)
+    if _names_nothing(task):
+        raise _nothing_left(task)
+    is_implied = not (given.keys() & {"namespaces", "namespace_selectors"} or given.get("all_namespaces"))
+    policies = []
+    for entry in entries:
+        with in_policy(entry.label):
+            policies.append(_resolve_entry(entry, task, find, is_implied=is_implied))
+    refuse_namesakes(policies)
+    return ScanOptions(task, tuple(policies), **read_given(ScanOptions, given, find))
+
+
+def _scope_of_task(given: Json, context_namespace: str) -> Json:
+    if "namespaces" in given:
+        return {}
+    excluded = given.get("exclude_namespaces")
+    is_wide = given.get("all_namespaces") or "namespace_selectors" in given
+    return {
+        "exclude_namespaces": [] if excluded == [] else [*SYSTEM_NAMESPACES, *(excluded or ())],
+        **({"all_namespaces": True} if is_wide else {"namespaces": [context_namespace]}),
+    }
+
+
+def _resolve_entry(entry: Entry, task: Policy, find: FindResource, *, is_implied: bool) -> Policy:
+    """`is_implied`: the task has named no namespace, and so has the context's."""
+    own, given = entry.own, {name: value for name, value in entry.given.items() if name != "job_source"}
+    merged = lay_over(PRESETS.get(given.get("preset", ""), {}), given)
+    if "namespaces" in own:
+        merged["all_namespaces"] = own.get("all_namespaces", False)
+    else:
+        merged |= {
+            "all_namespaces": task.all_namespaces,
+            **({"namespaces": task.namespaces} if task.namespaces else {}),
+        }
+    policy = inside(task, with_selection(read_policy(merged, find)))
+
+    refuse_slips(own, policy)
+    for name in sorted(given.keys() & {"companion_names", "delete_on_finish", "driver_kinds"}):
+        for kind in getattr(policy, name):
+            if kind not in policy.kinds:
+                raise OrphansError(f"{name}: {kind} is not in kinds.")
+    for name in ("all_namespaces", "namespace_selectors", "namespaces") if is_implied else ():
+        if own.get(name) and (name != "namespaces" or policy.namespaces != task.namespaces):
+            raise OrphansError(
+                f"{name}: a policy can only narrow the task's namespaces, and the task has only its context's, "
+                f"{task.namespaces[0]}. Set all_namespaces or namespaces for the task."
+            )
+    if not task.namespaces and _names_nothing(policy):
+        raise _nothing_left(policy)
+    return policy
+
+
+def _names_nothing(policy: Policy) -> bool:
+    return bool(policy.namespaces) and not any(is_glob(name) or policy.covers(name) for name in policy.namespaces)
+
+
+def _nothing_left(policy: Policy) -> OrphansError:
+    return OrphansError(
+        f"namespaces: exclude_namespaces leaves nothing of {', '.join(policy.namespaces)} to scan; "
+        "a system namespace is scanned only when it is named in the task's namespaces."
+    )

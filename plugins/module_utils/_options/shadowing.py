@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Policies that come too late in the list to get any job."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from fnmatch import fnmatchcase
+
+from .namespace_names import is_glob
+from .policy import Policy
+from .selectors import Requirement, implies
+
+
+def shadowed(policies: Sequence[Policy]) -> Iterator[tuple[Policy, Policy]]:
+    """Each such policy, with the earlier one that selects all that it does."""
+    for position, later in enumerate(policies):
+        if earlier := next((other for other in policies[:position] if _includes(other, later)), None):
+            yield later, earlier
+
+
+def _includes(earlier: Policy, later: Policy) -> bool:
+    return (
+        _follow_from(earlier.label_selectors, later.label_selectors)
+        and _follow_from(earlier.namespace_selectors, later.namespace_selectors)
+        and all(_has_all_of(earlier, later, pattern) for pattern in later.namespaces or ("*",))
+    )
+
+
+def _follow_from(these: Collection[Requirement], those: Collection[Requirement]) -> bool:
+    return all(any(implies(other, one) for other in those) for one in these)
+
+
+def _has_all_of(earlier: Policy, later: Policy, pattern: str) -> bool:
+    if not is_glob(pattern):
+        return earlier.covers(pattern)
+    # Only a * stands for whatever the other glob may match.
+    wider = (own for own in earlier.namespaces or ("*",) if own == pattern or set("?[").isdisjoint(own))
+    excludes_more = set(earlier.exclude_namespaces).difference(later.exclude_namespaces)
+    return not excludes_more and any(own == pattern or fnmatchcase(pattern, own) for own in wider)

@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""One policy's job ids: those that were typed, and what its job source says."""
+
+from __future__ import annotations
+
+import typing as t
+from collections.abc import Sequence
+from dataclasses import replace
+
+from .._decide.groups import Group
+from .._decide.id_guard import check_active_ids
+from .._decide.id_spellings import active_among, cancelled_among
+from .._decide.verdicts import Verdict
+from .._errors import OrphansError
+from .._job_sources.registry import job_source
+from .._job_sources.source import Answer
+from .._options import values
+from .._options.policy import Policy
+from .._options.resolving import Entry
+from .._options.scan import in_policy
+
+Ids = t.TypeVar("Ids", Policy, Answer)
+
+_NO_ACTIVE_IDS = "{} is empty, which is also how a broken query looks. If no job is active, set allow_no_active."
+
+
+class JobIds:
+    """Its methods are called once each, in this order."""
+
+    def __init__(self, entry: Entry) -> None:
+        self._entry = entry
+        with in_policy(entry.label):
+            self._source = job_source(entry.given["job_source"]) if "job_source" in entry.given else None
+        self._named: frozenset[str] | None = None
+        self.warnings: list[str] = []
+
+    def fit(self, policy: Policy) -> Policy:
+        """To what the source knows about."""
+        source = self._source
+        with in_policy(self._entry.label):
+            if policy.active_ids == frozenset() and not policy.allow_no_active:
+                raise OrphansError(_NO_ACTIVE_IDS.format("active_ids"))
+            if not source:
+                return policy
+            if source.id_label and "job_id_label" in self._entry.given and policy.job_id_label != source.id_label:
+                raise OrphansError(
+                    f"job_id_label: this job_source gives the values of {source.id_label}; leave it out."
+                )
+        if source.selectors:
+            selectors = values.selectors([*map(str, policy.label_selectors), *source.selectors])
+            policy = replace(policy, label_selectors=selectors)
+        return replace(policy, job_id_label=source.id_label or policy.job_id_label)
+
+    def ask(self, policy: Policy, groups: Sequence[Group]) -> Policy:
+        """After the listing, so that every pod that was seen belongs to a job that the source already knows."""
+        source = self._source
+        if not source and policy.active_ids is policy.cancelled_ids is None:
+            return policy
+        groups = [group for group in groups if group.policy == policy.name]
+        known = {job_id for group in groups for job_id in group.job_ids}
+        with in_policy(self._entry.label):
+            answer, policy = _respelled(source.ask(groups) if source else Answer(), known), _respelled(policy, known)
+            active = self._named = _union(policy.active_ids, answer.active_ids)
+            if active == frozenset() and not (policy.allow_no_active or (source and source.confirmed_format)):
+                raise OrphansError(
+                    _NO_ACTIVE_IDS.format("job_source: its list of active ids" if source else "active_ids")
+                )
+        self.warnings += (f"{job_id} is kept as active: {why}." for job_id, why in answer.unconfirmed.items())
+        return replace(
+            policy,
+            active_ids=None if active is None else active.union(answer.starting, answer.unconfirmed),
+            cancelled_ids=_union(policy.cancelled_ids, answer.cancelled_ids),
+        )
+
+    def check(self, policy: Policy, verdicts: Sequence[Verdict]) -> None:
+        if self._named is not None:
+            own = [verdict for verdict in verdicts if verdict.group.policy == policy.name]
+            with in_policy(self._entry.label):
+                check_active_ids(own, policy, self._named, self._source.confirmed_format if self._source else None)
+
+
+def _respelled(holder: Ids, known: set[str]) -> Ids:
+    active, cancelled = holder.active_ids, holder.cancelled_ids
+    return replace(
+        holder,
+        active_ids=active and active_among(active, known),
+        cancelled_ids=cancelled and cancelled_among(cancelled, known),
+    )
+
+
+def _union(one: frozenset[str] | None, other: frozenset[str] | None) -> frozenset[str] | None:
+    """None is no list at all, which is not an empty one."""
+    return one if other is None else other.union(one or ())

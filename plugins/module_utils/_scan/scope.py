@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Which namespaces a scan lists, and whether each name, glob and selector has found one."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator, Sequence
+
+from .._cluster.loader import SnapshotLoader
+from .._errors import OrphansError
+from .._objects.kinds import NAMESPACE
+from .._objects.store import Store
+from .._objects.types import EVERYWHERE, Json, Obj
+from .._options.namespace_names import is_among, is_glob
+from .._options.policy import Policy
+from .._options.resolving import Entry
+from .._options.scan import ScanOptions, about
+from .._options.selectors import all_met
+
+_UNREADABLE = "{}: this account may not read the cluster's namespaces. Grant list on them, or name each in full."
+
+
+class NamespaceScope:
+    def __init__(self, options: ScanOptions, entries: Sequence[Entry], loader: SnapshotLoader) -> None:
+        self._task, self._policies, self._entries = options.task, options.policies, entries
+        self._namespaces: Sequence[Obj] | None = None  # None if they cannot be told
+
+        task = self._task
+        names = None if task.all_namespaces else task.namespaces
+        if any(map(is_glob, task.namespaces)) or (task.all_namespaces and task.namespace_selectors):
+            if (found := loader.namespaces()) is None:
+                raise OrphansError(_UNREADABLE.format("namespaces" if task.namespaces else "namespace_selectors"))
+            self._namespaces = found
+            names = (*(name for name in task.namespaces if not is_glob(name)), *_matched(task, found))
+        covered = (name for name in dict.fromkeys(names or ()) if any(p.covers(name) for p in self._policies))
+        self.to_list = None if names is None else list(covered)
+
+    def check(self, store: Store) -> Iterator[str]:
+        """Yields warnings. A policy that misses its namespace by a slip would leave its jobs to a later one."""
+        is_blind = NAMESPACE in store.unlisted_kinds
+        if self._namespaces is None and not is_blind:
+            self._namespaces = [obj for obj in store.objects if obj.kind == NAMESPACE]
+        yield from self._unmatched(self._task, {"namespaces", "namespace_selectors"})
+        for policy, entry in zip(self._policies, self._entries, strict=True):
+            places = [EVERYWHERE] if self.to_list is None else filter(policy.covers, self.to_list)
+            if policy.namespace_selectors and any(store.is_unlisted(NAMESPACE, place) for place in places):
+                raise OrphansError(about(entry.label, _UNREADABLE.format("namespace_selectors")))
+            known = {namespace.name for namespace in self._namespaces or ()}
+            for name in policy.namespaces if "namespaces" in entry.own else ():
+                if is_glob(name):
+                    continue
+                if not policy.covers(name):
+                    yield about(entry.label, f"namespaces: {name} is outside what the task scans.")
+                elif self._namespaces is not None and name not in known:
+                    raise OrphansError(about(entry.label, f"namespaces: the cluster has no namespace {name}."))
+            yield from (about(entry.label, warning) for warning in self._unmatched(policy, entry.own))
+
+    def as_json(self) -> Json:
+        """For each policy whose settings do not tell, the namespaces that it had."""
+        searching = (p for p in self._policies if p.searches_namespaces and self._namespaces is not None)
+        return {policy.name: _matched(policy, self._namespaces or ()) for policy in searching}
+
+    def _unmatched(self, policy: Policy, typed: Container[str]) -> Iterator[str]:
+        if self._namespaces is None:
+            return
+        names = [namespace.name for namespace in self._namespaces if policy.covers(namespace.name)]
+        for glob in filter(is_glob, policy.namespaces) if "namespaces" in typed else ():
+            if not any(is_among(name, [glob]) for name in names):
+                yield f"namespaces: {glob} matches no namespace that may be scanned."
+        if "namespace_selectors" in typed and policy.namespace_selectors and not _matched(policy, self._namespaces):
+            selectors = ", ".join(map(str, policy.namespace_selectors))
+            yield f"namespace_selectors: {selectors} matches no namespace that may be scanned."
+
+
+def _matched(policy: Policy, namespaces: Sequence[Obj]) -> list[str]:
+    return sorted(n.name for n in namespaces if policy.covers(n.name) and all_met(policy.namespace_selectors, n.labels))
