@@ -16,9 +16,11 @@ from tests.harness.kubelet import slow_kubelet
 from tests.harness.loopback import LoopbackServer
 
 from .mess import CANCELLED_BUILD, LIVE_RUNS, make_mess
+from .teams import POLICY_FILE
 
 # Kubernetes does not let a demo back-date an object's creation, so it needs min_age=0 in places.
 SPARK = ("k8s_orphans_preset=spark", "k8s_orphans_namespaces=spark", "k8s_orphans_scan_options=min_age=0")
+PLAN = ("@policies.yml", "k8s_orphans_report_dir=reports")
 
 
 def _system(preset: str, namespace: str, **options: object) -> tuple[str, ...]:
@@ -48,6 +50,8 @@ def _steps(dstack_url: str) -> Iterator[tuple[str, str, tuple[str, ...], int]]:
     if HAS_DEVICE_CLAIMS:
         claims = _system("any", "research", kinds=["ResourceClaim"], release_claims=True)
         yield "Free a GPU that a dead pod holds.", "cleanup", claims, 1
+    yield "Plan for every team at once, with the file in docs/policies.md.", "report", PLAN, 0
+    yield "Apply that plan.", "apply", ("@policies.yml", "k8s_orphans_plan_file=reports/localhost.json"), 1
 
 
 def _command(playbook: str, variables: tuple[str, ...]) -> list[str]:
@@ -75,8 +79,9 @@ def sandbox(ansible: Ansible, dstack_url: str) -> None:
     print(
         "  unset K8S_AUTH_HOST K8S_AUTH_KUBECONFIG K8S_AUTH_CONTEXT K8S_AUTH_API_KEY  # they would outrank KUBECONFIG\n"
     )
+    print(f"  cd {shlex.quote(str(ansible.folder))}")
     print("  kubectl get pods --all-namespaces")
-    for playbook, system in (("report", SPARK), ("cleanup", SPARK), ("report", _dstack(dstack_url))):
+    for playbook, system in (("report", SPARK), ("cleanup", SPARK), ("report", _dstack(dstack_url)), ("report", PLAN)):
         print(f"  {shlex.join(_command(playbook, system))}")
     print("\nPress Ctrl-C here to stop it and remove its files.", flush=True)
     signal.pause()
@@ -95,6 +100,7 @@ def main() -> None:
         on_nodes = make_mess(plane.api)
         (plane.folder / "home").mkdir()
         ansible = Ansible(plane.folder / "home", plane.kubeconfig())
+        (ansible.folder / "policies.yml").write_text(POLICY_FILE)
         with slow_kubelet(on_nodes, 1):
             if arguments.sandbox:
                 sandbox(ansible, dstack.url)

@@ -4,6 +4,8 @@ from tests.harness.api import Api
 from tests.harness.control_plane import HAS_DEVICE_CLAIMS
 from tests.harness.scene import HOUR, Scene, airflow_labels
 
+from .teams import make_teams
+
 LIVE_RUNS = {"train": "dstack-main-train-0-0-z8r5t6ef", "serve": "dstack-main-serve-0-0-w2n8j3gh"}
 CANCELLED_BUILD = "0198f2c4-7d1e-4b5a-9c3f-5e2a8b7d6c10"
 RUNNING_BUILD = "0198f2c4-91aa-4e07-b2d8-3c6f1a9e4b22"
@@ -53,4 +55,5 @@ def make_mess(api: Api) -> Scene:
         research = Scene(api, "research")
         claims = {"resourceClaims": [{"name": "gpu", "resourceClaimName": "shared-gpu"}]}
         research.device_claim("shared-gpu", [research.pod("notebook", "Failed", 70 * HOUR, spec=claims)])
+    make_teams(api)
     return dstack

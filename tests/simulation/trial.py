@@ -15,7 +15,7 @@ from .api import MemoryApi
 from .clock import Clock, SimulatedLoop
 from .network import WINDOWS, Network
 from .referee import Referee, require
-from .world import SCAN_OPTIONS, World
+from .world import POLICIES, SCAN_OPTIONS, World
 
 _CALM_RUNS = 6
 _LONGEST_RUN = 600
@@ -31,9 +31,12 @@ class Trial:
         self.counts = Counter(jobs=jobs or rng.choice([2, 6, 20, 20, 40]))
         for _job in range(self.counts["jobs"]):
             self.world.add_job(self.counts["jobs"])
-        self.plan = scan(
-            self.network.cluster, {**SCAN_OPTIONS, "cancelled_ids": self.world.cancelled}, lambda _warning: None
-        )
+        options = {
+            **SCAN_OPTIONS,
+            "cancelled_ids": self.world.cancelled,
+            **({} if seed % 3 else {"policies": POLICIES}),
+        }
+        self.plan = scan(self.network.cluster, options, lambda _warning: None)
 
     def run(self):
         """Raises ViolationError, or returns what happened."""

@@ -15,6 +15,12 @@ SCAN_OPTIONS = {
     "orphan_when": "metadata.labels.doomed",
     "min_age": "10m",
 }
+# The same verdicts, but jobs borrow from those of other policies.
+POLICIES = [
+    {"name": "some", "label_selectors": ["job in (j0, j3, j4, j7, j8, j9, j14, j15)"]},
+    {"name": "b", "namespaces": ["b*"]},
+    {"name": "rest"},
+]
 
 
 def pod_spec(*secrets, on_node=False):

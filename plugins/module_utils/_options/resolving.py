@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 import typing as t
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from .._errors import OrphansError
 from .._objects.types import Json
@@ -35,12 +35,13 @@ def entries_of(given: Json) -> list[Entry]:
     if given.get("policies") == []:
         raise OrphansError("policies: the list is empty, which is how an unset variable looks.")
     entries: list[Entry] = []
+    taken = [own.get("name", own.get("preset")) for own in given.get("policies", ())]
     for position, own in enumerate(given.get("policies", [{}])):
         label = label_of(own, position) if "policies" in given else None
         with in_policy(label):
             read_given(Policy, own)
             merged = lay_over(task, own, _JOINED_WITH_TASK)
-            entries += (Entry(label, own, each) for each in _named(merged, is_entry=label is not None))
+            entries += [Entry(label, own, each) for each in _named(merged, taken, is_entry=label is not None)]
     # A source that knows one job system would narrow the other policies to nothing.
     system = task.get("job_source", {}).get("type")
     if any(entry.given.get("preset") == system for entry in entries if system):
@@ -50,11 +51,12 @@ def entries_of(given: Json) -> list[Entry]:
     return entries
 
 
-def _named(given: Json, *, is_entry: bool) -> Iterator[Json]:
+def _named(given: Json, taken: Container[object], *, is_entry: bool) -> Iterator[Json]:
     preset = read_given(Policy, given).get("preset")
     if preset == AUTO:
-        prefix = f"{given['name']}-" if "name" in given else ""
-        yield from ({**given, "name": prefix + each, "preset": each} for each in AUTO_PRESETS)
+        for each in AUTO_PRESETS:
+            name = f"{given.get('name', AUTO)}-{each}" if "name" in given or each in taken else each
+            yield {**given, "name": name, "preset": each}
     elif preset:
         yield {"name": preset, **given, "preset": preset}
     elif is_entry and "name" not in given:

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 
 from .._decide.contexts import Contexts
 from .._decide.evidence import unseen
@@ -32,8 +33,11 @@ def about_options(
             found[entry.label if name in entry.own else None, name].append(doubted)
     for (label, _name), each in sorted(found.items(), key=str):
         yield from (about(label, doubt) for doubt in sorted(set.intersection(*each)))
-    for later, earlier in shadowed(policies):
-        yield about(later.name, f"the earlier policy {earlier.name} selects every job that this one does; swap them.")
+    shadows = {later.name: earlier.name for later, earlier in shadowed(policies)}
+    # An entry with preset auto is several policies, and has a use while any of them has.
+    for label, pairs in groupby(zip(entries, policies, strict=True), lambda pair: pair[0].label):
+        if all(earlier := [shadows.get(policy.name) for _entry, policy in pairs]):
+            yield about(label, f"the earlier policy {earlier[-1]} selects every job that this one does; swap them.")
 
 
 def about_findings(entries: Sequence[Entry], contexts: Contexts, verdicts: Sequence[Verdict]) -> Iterator[str]:

@@ -5,7 +5,9 @@ from collections import Counter
 
 import pytest
 
+from plugins.module_utils._objects.times import parse_time
 from plugins.module_utils._plan.reader import read_plan, scan_options_of
+from tests.unit import world
 from tests.unit.world import HOUR, batch_job, obj, plan_for, pod, service
 
 SEEDS = range(150)
@@ -86,6 +88,71 @@ def test_a_random_world(seed):
         for m in manifests
         if m["metadata"]["uid"] in gone and m["kind"] == "Secret" and m["metadata"]["name"] in borrowed
     ]
+
+
+def random_policies(rng):
+    choices = {
+        "label_selectors": [["queue=a"], ["queue in (a, b)"], ["queue!=c"], ["job"], ["job notin (j0, j1, j2)"]],
+        "group_by": [["job"], ["job"], ["queue"], []],
+        "kinds": [["Service", "Secret"], ["Service", "Secret"], ["Service", "ConfigMap"]],
+        "succeeded_ttl": ["0s", "1h", "7d"],
+        "keep_last": [0, 0, 1],
+        "series_label": ["queue"],
+    }
+    return [
+        {"name": f"p{rank}", **{name: rng.choice(values) for name, values in choices.items()}}
+        for rank in range(rng.randint(2, 4))
+    ]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_random_world_under_several_policies(seed):
+    rng = random.Random(seed)
+    (manifests, options), policies = random_world(rng), random_policies(rng)
+    plan = plan_for(manifests, **options, policies=policies)
+
+    shuffled = rng.sample(manifests, len(manifests))
+    assert plan_for(shuffled, **options, policies=policies) == plan, "the order of the input matters"
+    assert len(uids(plan)) == len(set(uids(plan))), "an object is in two groups"
+    assert len({group["id"] for group in plan["groups"]}) == len(plan["groups"])
+    assert scan_options_of(read_plan(plan), lambda _spelling: None).as_json() == plan["settings"]
+
+    def members(groups):
+        # A ConfigMap is listed or not as its owner's verdict has it.
+        return {g["id"]: (g["policy"], [o["uid"] for o in g["objects"] if o["kind"] != "ConfigMap"]) for g in groups}
+
+    fewer = plan_for(manifests, **options, policies=policies[:-1])
+    earlier = [group for group in plan["groups"] if group["policy"] != policies[-1]["name"]]
+    assert members(earlier) == members(fewer["groups"]), "a later policy changes an earlier one's groups"
+    retained = {"groups": [group for group in earlier if group["state"] == "retained"]}
+    doomed = {m["metadata"]["uid"] for m in manifests if m["metadata"]["uid"] in uids(plan, "delete")}
+    for _depth in range(3):
+        doomed |= {
+            m["metadata"]["uid"]
+            for m in manifests
+            if m["metadata"].get("ownerReferences", [{}])[0].get("uid") in doomed
+        }
+    last_policy = {"groups": [group for group in plan["groups"] if group not in earlier]}
+    for manifest in manifests:
+        owner = manifest["metadata"].get("ownerReferences", [{}])[0].get("uid")
+        if manifest["metadata"]["uid"] in uids(retained, "keep"):
+            assert owner not in doomed.intersection(uids(last_policy)), "an owner takes what an earlier policy retains"
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_group_is_an_orphan_when_it_is_due_and_no_sooner(seed, monkeypatch):
+    manifests, options = random_world(random.Random(seed))
+    del options["max_finished"]  # It lets one group's turn depend on another's.
+
+    def is_orphan_at(moment, group):
+        monkeypatch.setattr(world, "NOW", moment)
+        later = next(other for other in plan_for(manifests, **options)["groups"] if other["id"] == group["id"])
+        return later["state"] == "orphaned"
+
+    for group in plan_for(manifests, **options)["groups"]:
+        if "due_at" in group:
+            due = parse_time(group["due_at"])
+            assert (is_orphan_at(due - 1, group), is_orphan_at(due, group)) == (False, True), group
 
 
 @pytest.mark.parametrize("seed", SEEDS)

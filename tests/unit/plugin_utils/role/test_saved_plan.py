@@ -68,3 +68,33 @@ def test_a_plan_of_format_1():
     assert narrowing(settings, {"preset": settings["preset"], "skip_protections": []}) is None
     with pytest.raises(OrphansError, match="namespaces: the plan does not cover shop"):
         narrowing(named, {"namespaces": ["ci", "shop"]})
+
+
+POLICIES = [{"name": "data", "preset": "airflow", "namespaces": ["data-*"], "failed_ttl": "7d"}, {"preset": "auto"}]
+FILE = {"all_namespaces": True, "min_age": "1h", "policies": POLICIES, "report_by": ["team"]}
+
+
+def test_the_policy_file_that_made_a_plan_can_stand_beside_it():
+    settings = options_for(**FILE).as_json()
+
+    assert narrowing(settings, FILE) is None
+    assert narrowing(options_for(preset="auto").as_json(), {"preset": "auto"}) is None
+    narrowed = narrowing(settings, {"policies": POLICIES, "namespaces": ["data-*"]})
+    assert list(filter(narrowed, ["data-a", "shop"])) == ["data-a"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"policies": POLICIES[:1]}, "policies: they are data, but"),
+        ({"policies": [{**POLICIES[0], "failed_ttl": "9d"}, POLICIES[1]]}, r"policies\[data]: failed_ttl: it is '9d'"),
+        ({"policies": [{**POLICIES[0], "namespaces": ["data-a"]}, POLICIES[1]]}, r"policies\[data]: namespaces: "),
+        ({"policies": [POLICIES[0], {"preset": "auto", "keep_last": 2}]}, r"policies\[auto]: keep_last: "),
+        ({"min_age": "2h"}, r"policies\[data]: min_age: "),
+        ({"namespace_selectors": ["a"]}, "namespace_selectors: "),
+        ({"prices": {"cpu": 1}}, "prices: "),
+    ],
+)
+def test_a_policy_file_that_has_changed_since_is_refused(change, message):
+    with pytest.raises(OrphansError, match=f"^{message}"):
+        narrowing(options_for(**FILE).as_json(), FILE | change)
