@@ -154,3 +154,14 @@ def test_each_way_round_a_protection_holds_in_the_delete_too(plane, scene, ansib
 
     assert list(verdicts(scan.plan).values()) == ["protected owned", "active unfinished", "protected marked"]
     assert (result["failed"], scene.names()) == (False, {"Pod/queued"})
+
+
+def test_a_wish_on_a_companion_that_comes_after_the_scan_holds_against_delete_on_finish(scene, ansible):
+    scene.pod("p", age=0, labels={"job": "a"})
+    scene.service("v", labels={"job": "a"})
+    (scan,) = ansible.results([scan_task(**BY_JOB, delete_on_finish=["Service"])])
+    scene.patch("Service", "v", {"metadata": {"annotations": {"kubesweep/retain": "30d"}}})
+
+    (result,) = ansible.results([delete_task(scan.plan)])
+
+    assert result.reasons("kept") == {"Service/v": "owner_retention"}

@@ -9,13 +9,23 @@ from collections.abc import Iterable, Iterator
 from .._objects.lifetimes import Lifetime, expiries, retentions
 from .._objects.markers import Mark
 from .._objects.times import roughly
+from .._objects.types import Obj
 from .groups import Group
 from .verdicts import Hold, Reason, RuleContext
 
 
 def owner_retention(group: Group, context: RuleContext) -> Hold | None:
     """For a group that has finished or has no pod, the wish that lasts longest, unless all have passed."""
-    if not (wish := longest(_wishes(group, context), context)) or (left := -context.since(wish.until)) <= 0:
+    return _hold(_wishes(group, context), context)
+
+
+def own_retention(companion: Obj, group: Group, context: RuleContext) -> Hold | None:
+    """For a companion that would go ahead of its group, with all that it owns."""
+    return _hold(_markers([companion, *context.store.descendants(companion)], group, context), context)
+
+
+def _hold(wishes: Iterable[Lifetime], context: RuleContext) -> Hold | None:
+    if not (wish := longest(wishes, context)) or (left := -context.since(wish.until)) <= 0:
         return None
     rest = "" if math.isinf(left) else f"; {roughly(left)} to go"
     return Hold(Reason("owner_retention", f"{wish.holder} has {wish.mark}{rest}"), left)
@@ -30,14 +40,19 @@ def longest(lifetimes: Iterable[Lifetime], context: RuleContext) -> Lifetime | N
     return found
 
 
+def _markers(objects: Iterable[Obj], group: Group, context: RuleContext) -> Iterator[Lifetime]:
+    finish = group.last_change if group.pods or group.jobs else group.newest_created
+    for obj in objects:
+        if not obj.being_deleted:
+            yield from retentions(obj, finish)
+            yield from expiries(obj) if context.policy.honor_expiry_markers else ()
+
+
 def _wishes(group: Group, context: RuleContext) -> Iterator[Lifetime]:
-    policy, workloads = context.policy, group.workloads
-    finish = group.last_change if workloads else group.newest_created
-    for member in (*workloads, *group.companions):
-        yield from retentions(member, finish)
-        yield from expiries(member) if policy.honor_expiry_markers else ()
-    if workloads and (namespace := context.store.namespace(group.namespace)):
-        yield from retentions(namespace, finish)
+    policy = context.policy
+    yield from _markers(group.members, group, context)
+    if group.workloads and (namespace := context.store.namespace(group.namespace)):
+        yield from retentions(namespace, group.last_change)
     for job in group.jobs if "job_ttl" not in policy.skip_protections else ():
         if job.ttl is not None:
             yield Lifetime(job.last_change + job.ttl, Mark("ttlSecondsAfterFinished", str(job.ttl)), job)

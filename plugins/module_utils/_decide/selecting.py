@@ -10,6 +10,7 @@ from .._objects.types import Service, Workload
 from .gate import GateContext
 from .groups import Group
 from .liveness import sign_of_life
+from .retention import own_retention
 from .rules.registry import RULES
 from .usage import Usage
 from .verdicts import Reason, RuleContext, Verdict
@@ -75,7 +76,7 @@ def _unselected(group: Group, why: Reason | None, context: RuleContext) -> Verdi
         return Verdict(group, "protected", veto.why)
     verdict = Verdict(group, "retained", why or Reason("finished", "Finished, but skip_rules has finished"))
     for companion in group.companions:
-        if companion.kind in context.policy.delete_on_finish:
+        if companion.kind in context.policy.delete_on_finish and not own_retention(companion, group, context):
             verdict.going.add(companion)
             verdict.exceptions[companion] = Reason("delete_on_finish", "Its pods and Jobs have finished")
     return verdict

@@ -11,6 +11,7 @@ from .._decide.contexts import Contexts
 from .._decide.gate import GateContext, gate
 from .._decide.groups import Group, has_long_running_controller
 from .._decide.liveness import sign_of_life
+from .._decide.retention import own_retention
 from .._decide.rules.registry import RULES
 from .._decide.rules.rule import Rule
 from .._decide.usage import Usage
@@ -184,8 +185,11 @@ class Recheck:
             group = self._grouping.group(group.id, rules.policy, [*rest, *deletion.originals.values()])
         if not self._still_selected(deletion, group):
             return Reason("recovered", f"The group is no longer {deletion.planned.reason}")
-        rule = _rule_of(deletion.planned)
-        hold = rule.overruled(group, rules) if rule and not self._frees_companions(deletion, group) else None
+        if self._frees_companions(deletion, group):
+            freed = filter(None, (self._ledger.present(entry) for entry in deletion.entries if entry.state in OPEN))
+            hold = next(filter(None, (own_retention(companion, group, rules) for companion in freed)), None)
+        else:
+            hold = rule.overruled(group, rules) if (rule := _rule_of(deletion.planned)) else None
         return hold.why if hold else None
 
     def _frees_companions(self, deletion: GroupDeletion, group: Group) -> bool:

@@ -72,10 +72,11 @@ _KUBERNETES: Table = {
     SERVICE_ACCOUNT: ReferrerKind({SECRET: ["secrets", "imagePullSecrets"]}, required=True),
     VOLUME_CLAIM: _spec(CLONE_SOURCE, required=True),
     SERVICE: ReferrerKind(
+        {SERVICE: ["spec.externalName"]},
         annotations={
             SECRET: [*_INGRESS_ANNOTATIONS[SECRET], "konghq.com/client-cert", "konghq.com/ca-certificates-secrets"],
             CONFIG_MAP: ["konghq.com/ca-certificates-configmaps"],
-        }
+        },
     ),
     # Not its claimRef: a volume follows its claim, and would keep every bound one.
     k.VOLUME: _spec(

@@ -16,7 +16,7 @@ from .rule import Finding, Rule
 def _find(group: Group, context: RuleContext) -> Finding | None:
     if not context.policy.honor_expiry_markers:
         return None
-    lifetimes = [lifetime for member in (*group.workloads, *group.companions) for lifetime in expiries(member)]
+    lifetimes = [lifetime for member in group.members if not member.being_deleted for lifetime in expiries(member)]
     marked = {found.holder.uid for found in lifetimes if found.may_expire and isinstance(found.holder, Workload)}
     if not marked or not (last := longest(lifetimes, context)):
         return None

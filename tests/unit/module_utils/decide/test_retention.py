@@ -66,3 +66,18 @@ def test_whose_wish_wins(manifests, options, verdict):
 def test_companions_are_still_freed_on_finish():
     plan = plan_for([done(**retain("1w")), service("v", job="a")], **BY_LABEL, delete_on_finish=["Service"])
     assert actions(plan) == {"Pod/p": "keep", "Service/v": "delete delete_on_finish"}
+
+
+@pytest.mark.parametrize("marker", [retain("30d"), {"annotations": {"janitor/ttl": "30d"}}], ids=["ours", "foreign"])
+def test_a_wish_on_what_would_go_along_or_ahead(marker):
+    owner, freed = done(), service("owner", job="a")
+    claim = obj("PersistentVolumeClaim", "data", owner=owner, **marker)
+    services = [service("plain", job="a"), service("marked", job="a", **marker), freed]
+    expiring = done(annotations={"janitor/ttl": "1h"})
+
+    assert verdicts(plan_for([owner, claim], **BY_LABEL, **EXPIRING)) == {"a": HELD}
+    manifests = [owner, *services, obj("ConfigMap", "c", owner=freed, **marker)]
+    plan = plan_for(manifests, **BY_LABEL, **EXPIRING, delete_on_finish=["Service"])
+    assert [name for name, action in actions(plan).items() if action != "keep"] == ["Service/plain"]
+    plan = plan_for([expiring, obj("ConfigMap", "c", owner=expiring, **marker)], **BY_LABEL, **EXPIRING)
+    assert verdicts(plan) == {"a": HELD if marker != retain("30d") else "orphaned expired"}

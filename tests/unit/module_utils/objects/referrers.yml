@@ -6,6 +6,7 @@
   spec: {claimRef: {name: p, namespace: x}, csi: {nodeStageSecretRef: {name: s, namespace: x}}}
   uses: [x/s]
 - {kinds: [PersistentVolume], cluster: true, spec: {rbd: {secretRef: {name: s}}}, uses: ["*/s"]}
+- {kinds: [Service], spec: {externalName: v.ci.svc.cluster.local}, uses: [ci/v]}
 - kinds: [StorageClass.storage.k8s.io]
   cluster: true
   parameters: {csi.storage.k8s.io/provisioner-secret-name: s}
