@@ -140,6 +140,20 @@ def test_http_verifies_tls_and_retries(plane, scene, ansible):
     assert verdicts(scan.plan) == {"a7": "active active_id", "lost": "orphaned inactive"}
 
 
+def test_typed_ids_do_not_vouch_for_a_sources_answer(scene, ansible):
+    for name in ("pinned", "live"):
+        scene.dstack_job(name, "Running")
+    answers = {"/empty": [], "/other-format": ["JOB-live"]}
+
+    with LoopbackServer(lambda request: Reply(answers[request.path])) as server:
+        sources = ({"type": "http", "url": server.url + path, "active_query": "@"} for path in answers)
+        results = ansible.results(
+            [scan_task(preset="dstack", min_age=0, active_ids=["pinned"], job_source=source) for source in sources]
+        )
+
+    assert ["no group is among the active ids" in result["msg"] for result in results] == [True, True]
+
+
 def test_no_failure_reads_as_nothing_active(scene, ansible):
     scene.dstack_job("running", "Running")
     released = threading.Event()
@@ -153,6 +167,7 @@ def test_no_failure_reads_as_nothing_active(scene, ansible):
             "empty": (Reply({"jobs": []}), "active ids is empty"),
             "paged": (Reply({"jobs": [{"id": "x"}]}, headers={"Link": '</2>; rel="next"'}), "one page of several"),
             "next": (Reply({"jobs": [{"id": "x"}], "next": "/2"}), "one page of several, by its 'next'"),
+            "total": (Reply({"jobs": [{"id": "x"}]}, headers={"X-Total-Count": 2}), "by its 'X-Total-Count'"),
             "moved": (Reply(status=302, headers={"Location": elsewhere.url}), "redirects are not followed"),
             "hangs": (None, "timed out"),
         }

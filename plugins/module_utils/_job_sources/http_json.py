@@ -27,12 +27,6 @@ class HttpJson(JobSource):
 
     def ask(self, groups: Sequence[Group]) -> Answer:
         document = self.fetch()
-        # Pages are not followed, since a job that ends between two of them can shift a live one out of both.
-        if "active_query" in self._queries and not self._options.get("single_page") and (key := sign_of_more(document)):
-            raise self.failure(
-                f"answered with one page of several, by its {shown(key)}. Ask for all jobs at once or, "
-                "if that key means something else, set single_page"
-            )
         ids = {}
         for name, query in self._queries.items():
             try:
@@ -40,4 +34,11 @@ class HttpJson(JobSource):
             except ValueError:
                 # The cause would quote the reply, which may hold anything.
                 raise self.failure(f"sent a reply in which {name} finds no list of ids") from None
+        # Pages are not followed, since a job that ends between two of them can shift a live one out of both.
+        must_be_whole = "active_query" in ids and not self._options.get("single_page")
+        if must_be_whole and (key := sign_of_more(document, self.reply_headers, ids["active_query"])):
+            raise self.failure(
+                f"answered with one page of several, by its {shown(key)}. Ask for all jobs at once or, "
+                "if that key means something else, set single_page"
+            )
         return Answer(ids.get("active_query"), ids.get("cancelled_query"))

@@ -61,6 +61,7 @@ class JobSource(abc.ABC):
         self._timeout = self.option("timeout", v.timeout, "30s")
         self._ca_cert = self.option("ca_cert", _readable_file) if "ca_cert" in options else None
         self._headers = {"Accept": "application/json", "Content-Type": "application/json"}
+        self.reply_headers: Mapping[str, str] = {}  # of the last reply
         if self.needs_token or "token" in options:
             self._headers["Authorization"] = f"{self.token_scheme} {self.option('token', v.token)}"
 
@@ -115,6 +116,7 @@ class JobSource(abc.ABC):
                 raise self.failure(f"answered {reply.status}")
             if "next" in reply.headers.get("Link", "") or any(map(reply.headers.get, _NEXT_PAGE_HEADERS)):
                 raise self.failure("answered with one page of several")
+            self.reply_headers = dict(reply.headers)
             data: bytes = reply.read(_MAX_REPLY_BYTES)
             if len(data) == _MAX_REPLY_BYTES:
                 raise self.failure(f"sent more than {_MAX_REPLY_BYTES // 2**20} MB")

@@ -60,7 +60,9 @@ class JobIds:
         known = {job_id for group in groups for job_id in group.job_ids}
         with in_policy(self._entry.label):
             answer, policy = _respelled(source.ask(groups) if source else Answer(), known), _respelled(policy, known)
-            active = self._named = _union(policy.active_ids, answer.active_ids)
+            active = _union(policy.active_ids, answer.active_ids)
+            # Ids that were typed beside a source say nothing for that source's answer.
+            self._named = policy.active_ids if answer.active_ids is None else answer.active_ids
             if active == frozenset() and not (policy.allow_no_active or (source and source.confirmed_format)):
                 raise OrphansError(
                     _NO_ACTIVE_IDS.format("job_source: its list of active ids" if source else "active_ids")
