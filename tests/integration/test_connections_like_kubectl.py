@@ -3,10 +3,12 @@
 import json
 import subprocess
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
 import pytest
+import yaml
 
 from tests.harness.ansible import delete_task, scan_task
 from tests.harness.binaries import program
@@ -27,6 +29,8 @@ class Case:
     env: dict = field(default_factory=dict)
     user: dict | str = "sweeper"
     refusal: str | None = None
+    options: dict = field(default_factory=dict)
+    text: Callable[[dict], str] = json.dumps
 
 
 @pytest.fixture
@@ -40,7 +44,7 @@ def compare(plane, scene, ansible):
             document = plane.kubeconfig_document(case.user, scene.namespace)
             document["clusters"][0]["cluster"].update(case.cluster)
             path = ansible.folder / "kube" / name
-            path.write_text(json.dumps(document))
+            path.write_text(case.text(document))
             controls[name] = subprocess.run(
                 [program("kubectl"), f"--kubeconfig={path}", "get", f"--raw=/api/v1/namespaces/{scene.namespace}/pods"],
                 env=ansible.environment | (env or {}) | case.env,
@@ -50,7 +54,8 @@ def compare(plane, scene, ansible):
                 check=False,
             )
             # A task with an environment of its own costs a process.
-            tasks.append(scan_task(preset="dstack", kubeconfig=path) | ({"environment": case.env} if case.env else {}))
+            task = scan_task(preset="dstack", kubeconfig=path, **case.options)
+            tasks.append(task | ({"environment": case.env} if case.env else {}))
         results = ansible.results([*tasks, *more_tasks], env=env)
         for (name, case), result in zip(cases.items(), results, strict=False):
             assert bool(controls[name].returncode) == bool(case.refusal), (name, controls[name].stderr)
@@ -151,6 +156,16 @@ def test_impersonation(plane, scene, ansible, compare):
     assert [event["impersonatedUser"] for event in events] == [by_kubectl] * len(events)
 
 
+def test_kubeconfigs_as_editors_save_them(compare):
+    compare(
+        {
+            "tabs": Case(text=lambda document: json.dumps(document, indent="\t")),
+            "ruled-off": Case(text=lambda document: f"---\n{yaml.safe_dump(document)}---\n"),
+            "trailing-tab": Case(text=lambda document: yaml.safe_dump(document).replace("v1\n", "v1\t\n")),
+        }
+    )
+
+
 def test_credential_plugins(plane, ansible, compare):
     version, log = "client.authentication.k8s.io/v1", ansible.folder / "log"
     answer = {"apiVersion": version, "kind": "ExecCredential", "status": {"token": plane.tokens["sweeper"]}}
@@ -184,6 +199,10 @@ def test_credential_plugins(plane, ansible, compare):
             "certificate-first": Case(user=running("false") | {"client-certificate": certificate, "client-key": key}),
             "file-first": Case(user=running("false") | {"token": "stale", "tokenFile": "token"}),
             "missing": Case(user=running("not-installed", installHint="Get it\nfrom us."), refusal="Get it from us."),
+            "tunnel": Case(
+                user=running("sh", args=["-c", f"sleep 5 >/dev/null & echo '{json.dumps(answer)}'"]),
+                options={"request_timeout": 4},
+            ),
             "terminal": Case(user=running("./plugin", interactiveMode="Always"), refusal="interactiveMode"),
         }
     )

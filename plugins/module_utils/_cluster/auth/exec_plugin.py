@@ -10,6 +10,7 @@ import re
 import shutil
 import signal
 import subprocess
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -93,28 +94,30 @@ def _text(value: object) -> str:
 
 
 def _run(command: list[str], environment: dict[str, str], folder: str | None, timeout: float) -> bytes:
-    # In a process group of its own, so that what it has started is killed with it.
-    process = subprocess.Popen(
-        command,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        env=environment,
-        cwd=folder,
-        start_new_session=True,
-    )
-    with process:
-        _running.add(process.pid)
-        try:
-            output, complaint = process.communicate(timeout=timeout)
-        except subprocess.TimeoutExpired:
-            _kill(process.pid)
-            raise ValueError(f"it timed out after request_timeout ({timeout:g}s), and was killed") from None
-        finally:
-            _running.discard(process.pid)
-    if process.returncode:
-        said = complaint.decode(errors="replace")
-        raise ValueError(_one_line(f"it ended with status {process.returncode}. {said}", 330))
+    # What it leaves running, such as a tunnel, may keep its stderr open. A pipe would then never end.
+    with tempfile.TemporaryFile() as complaint:
+        # In a process group of its own, so that what it has started is killed with it.
+        with subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=complaint,
+            env=environment,
+            cwd=folder,
+            start_new_session=True,
+        ) as process:
+            _running.add(process.pid)
+            try:
+                output = process.communicate(timeout=timeout)[0]
+            except subprocess.TimeoutExpired:
+                _kill(process.pid)
+                raise ValueError(f"it timed out after request_timeout ({timeout:g}s), and was killed") from None
+            finally:
+                _running.discard(process.pid)
+        if process.returncode:
+            complaint.seek(0)
+            said = complaint.read(10_000).decode(errors="replace")
+            raise ValueError(_one_line(f"it ended with status {process.returncode}. {said}", 330))
     return output
 
 

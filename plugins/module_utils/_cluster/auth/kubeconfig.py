@@ -9,6 +9,8 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ansible.module_utils.common.yaml import yaml_load_all
+
 from ..._errors import OrphansError, shown
 from ..._objects.types import Json
 from .auth_provider import ask_provider
@@ -54,7 +56,7 @@ def _read(source: object) -> list[_Source]:
 
 def _read_file(path: str) -> _Source:
     try:
-        document = yaml.safe_load(Path(path).read_bytes())
+        document = next(yaml_load_all(Path(path).read_bytes()), None)  # kubectl too reads only the first.
     except OSError as error:
         raise OrphansError(f"kubeconfig: cannot read {shown(path)}: {error.strerror}.") from None
     except yaml.YAMLError as error:
