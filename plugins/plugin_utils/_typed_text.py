@@ -15,6 +15,8 @@ from ansible.module_utils.common.validation import check_type_dict
 from ..module_utils._objects.types import Json
 
 _MAY_HOLD_SPACES = ("label_selectors", "namespace_selectors", "driver_selectors", "impersonate_groups", "groups")
+_QUOTED = r"""'[^']*'|"(?:[^"\\]|\\.)*["]"""
+_WORD = re.compile(rf"""(?:[^\s,'"\\]|\\.|{_QUOTED})+""")
 _NO_MAPPING = "it is no mapping; write JSON, or name=value,name=value"
 
 
@@ -58,20 +60,26 @@ def read_mapping(value: t.Any, spec: Json) -> Json:
     try:
         if text.startswith("{"):
             return dict(check_type_dict(text))
-        words = shlex.shlex(text, posix=True)
-        words.whitespace, words.whitespace_split, words.commenters = ", \t\r\n", True, ""
-        pairs = [word.partition("=") for word in words]
+        if _WORD.sub("", text).strip(", \t\r\n"):
+            raise ValueError
     except (TypeError, ValueError):
         raise ValueError(_NO_MAPPING) from None
     found: Json = {}
-    name = None
-    for word, equals, rest in pairs:
+    name = ""
+    for word, equals, rest in (_unquoted(word).partition("=") for word in _WORD.findall(text)):
+        if equals and word not in spec and spec.get(name, {}).get("no_log"):
+            raise ValueError(f"what follows {name} is no option; if it is part of the value, put that in quotes")
         if equals:
             if (name := word) in found:
                 raise ValueError(f"it sets {name} twice")
-            found[name] = rest
+            found[name] = _unquoted(rest)
         elif name and spec.get(name, {}).get("type") == "list":
             found[name] += f",{word}"
         else:
             raise ValueError(_NO_MAPPING)
     return found
+
+
+def _unquoted(text: str) -> str:
+    """Quotes inside a value stay, since an expression needs them."""
+    return shlex.split(text)[0] if re.fullmatch(_QUOTED, text) else re.sub(r"\\([\s,])", r"\1", text)

@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from .._errors import shown
 from .._objects.types import Json
-from .spelling import did_you_mean, not_one_of
+from .spelling import did_you_mean, nearest, not_one_of
 
 POD_FIELDS = ("apiVersion", "kind", "metadata", "spec", "status")
 BUILT_IN_FIELDS = (
@@ -22,10 +22,35 @@ _METADATA = (
 )
 _TEXT_MAPS = (["metadata", "labels"], ["metadata", "annotations"])
 _PHASES = ("Pending", "Running", "Succeeded", "Failed", "Unknown")
+_LITERALS = {"true": "true", "false": "false", "none": "null", "nil": "null", "null": "null"}
+# Later releases add fields, so only a name that is close to one of these is taken for a slip.
+_OF_PODS = {
+    "spec": """activeDeadlineSeconds affinity automountServiceAccountToken containers dnsConfig dnsPolicy
+        enableServiceLinks ephemeralContainers hostAliases hostIPC hostNetwork hostPID hostUsers hostname
+        hostnameOverride imagePullSecrets
+        initContainers nodeName nodeSelector os overhead preemptionPolicy priority priorityClassName readinessGates
+        resourceClaims resources restartPolicy runtimeClassName schedulerName schedulingGates schedulingGroup
+        securityContext serviceAccount serviceAccountName setHostnameAsFQDN shareProcessNamespace subdomain
+        terminationGracePeriodSeconds tolerations topologySpreadConstraints volumes""",
+    "status": """conditions containerStatuses ephemeralContainerStatuses extendedResourceClaimStatus hostIP hostIPs
+        initContainerStatuses message nominatedNodeName observedGeneration phase podIP podIPs qosClass reason resize
+        resourceClaimStatuses resources startTime""",
+}
+_NEVER_TEXT = (
+    "hostNetwork",
+    "hostPID",
+    "hostIPC",
+    "priority",
+    "ready",
+    "started",
+    "restartCount",
+    "exitCode",
+    "suspend",
+)
 
 _LISTS = ("projection", "filter_projection", "value_projection")
 _STEPS = (*_LISTS, "subexpression", "index_expression", "flatten", "pipe")  # Only their first child sees the object.
-_NULLS = ("null", "none", "nil")  # As fields they are missing, and so mean what they say.
+_NULL = "null"  # As a field it is missing, and so means what it says. "None" may be meant as a text.
 
 
 def check_query(node: Json) -> None:
@@ -37,8 +62,16 @@ def check_query(node: Json) -> None:
     searches = node["type"] == "function_expression" and node["value"] in ("contains", "starts_with", "ends_with")
     if (node["type"] == "comparator" or searches) and children[0]["type"] not in ("literal", "multi_select_list"):
         _refuse_field_for_text(children[1])
-    if node["type"] == "comparator" and _is_list(children[0]) and _is_text(children[1]):
-        raise ValueError(f"it compares a list with {shown(children[1]['value'])}; use contains(list, text)")
+    if searches and children[0]["type"] == "multi_select_list" and not _is_text(children[1]):
+        for item in _children(children[0]):
+            _refuse_field_for_text(item)
+    for one, other in (children, children[::-1]) if node["type"] == "comparator" else ():
+        if _is_list(one) and other["type"] == "literal" and isinstance(other["value"], (str, int, float)):
+            raise ValueError(f"it compares a list with {shown(other['value'])}; use contains(list, value)")
+        if _holds_text(path := _path(one)):
+            _refuse_field_for_text(other)
+            if _values(other) is not None:
+                raise ValueError(f"it compares {path[-1]} with a list; use contains(list, value)")
     for child in children:
         check_query(child)
 
@@ -62,9 +95,22 @@ def _is_text(node: Json) -> bool:
     return node["type"] == "literal" and isinstance(node["value"], str)
 
 
+def _holds_text(path: list[str]) -> bool:
+    texts = (["status", "phase"], ["metadata", "name"], ["metadata", "namespace"])
+    return path in texts or (path[:2] in _TEXT_MAPS and len(path) == 3)
+
+
+def _values(node: Json) -> list[object] | None:
+    """Of a list that is written out."""
+    if node["type"] == "multi_select_list":
+        return [item["value"] for item in _children(node) if item["type"] == "literal"]
+    return node["value"] if node["type"] == "literal" and isinstance(node["value"], list) else None
+
+
 def _refuse_field_for_text(node: Json) -> None:
-    if node["type"] == "field" and (name := node["value"]).lower() not in _NULLS:
-        value = f"`{name.lower()}` or '{name}'" if name.lower() in ("true", "false") else f"'{name}'"
+    if node["type"] == "field" and (name := node["value"]) != _NULL:
+        literal = _LITERALS.get(name.lower())
+        value = f"`{literal}` or '{name}'" if literal else f"'{name}'"
         raise ValueError(f'JMESPath reads {name} and "{name}" as a field; write {value} for the value, or @.{name}')
 
 
@@ -93,16 +139,32 @@ def _check_paths(node: Json, fields: Collection[str] | None) -> None:
     for one, other in (children, children[::-1]) if node["type"] == "comparator" else ():
         if other["type"] == "literal" and other["value"] is not None:
             _check_value(_path(one), other["value"], of_pods=fields == POD_FIELDS)
+            if fields and _is_text(other) and (name := _last_name(one)) in _NEVER_TEXT:
+                raise ValueError(f"{name} is never a text; write the value in backticks, such as `{other['value']}`")
+    if node["type"] == "function_expression" and node["value"] == "contains":
+        for value in _values(children[0]) or ():
+            _check_value(_path(children[1]), value, of_pods=fields == POD_FIELDS)
+
+
+def _last_name(node: Json) -> str | None:
+    """Of a field, and not of a key that a user has chosen."""
+    steps = node["children"][-2:] if node["type"] == "subexpression" else []
+    is_chosen = steps and steps[0].get("value") in ("labels", "annotations", "nodeSelector", "selector", "data")
+    return steps[1]["value"] if steps and steps[1]["type"] == "field" and not is_chosen else None
 
 
 def _check_path(path: list[str], fields: Collection[str] | None) -> None:
-    if fields is not None and path[0] not in fields and path[0].lower() not in _NULLS:
+    if fields is not None and path[0] not in fields and path[0] != _NULL:
         known = (*fields, "status.phase", *(f"metadata.{name}" for name in _METADATA))
         whole = next((name for name in known if name.endswith(f".{path[0]}")), path[0])
         hint = "; of a Secret only the metadata is seen" if path[0] == "type" else did_you_mean(whole, known)
         raise ValueError(f"no object here has a field {shown(path[0])}{hint}")
     if path[0] == "metadata" and path[1:] and path[1] not in _METADATA:
         raise ValueError(f"metadata has no field {shown(path[1])}{did_you_mean(path[1], _METADATA)}")
+    names = _OF_PODS.get(path[0], "").split() if fields and path[1:] else []
+    # Other kinds have fields of their own, so there only the case of a letter is a sure slip.
+    if names and path[1] not in names and (meant := nearest(path[1], names, 0.85 if fields == POD_FIELDS else 1)):
+        raise ValueError(f"{path[0]} has no field {shown(path[1])}; did you mean {meant}?")
     if path[:2] in _TEXT_MAPS and path[3:]:
         raise ValueError(f'a key with dots needs double quotes; write metadata.{path[1]}."{".".join(path[2:])}"')
 

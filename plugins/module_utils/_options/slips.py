@@ -68,4 +68,4 @@ def _is_served(spelling: str, find: FindResource) -> bool:
 def misspelt_exclusions(policy: Policy, exists: Callable[[str], object], swept: Collection[str]) -> Iterator[str]:
     for name in policy.exclude_namespaces:
         if not exists(name) and name not in swept and v.is_namespace(name) and (match := nearest(name, swept, 0.75)):
-            yield f"exclude_namespaces: the cluster has no namespace {name}, but {match} is scanned; did you mean that?"
+            yield f"exclude_namespaces: {name} leaves nothing out, but there are orphans in {match}; did you mean that?"

@@ -41,15 +41,16 @@ def about_options(
 
 
 def about_findings(entries: Sequence[Entry], contexts: Contexts, verdicts: Sequence[Verdict]) -> Iterator[str]:
+    named = {name for policy in contexts.policies for name in (*policy.namespaces, *policy.within)}
     for entry, policy in zip(entries, contexts.policies, strict=True):
         own = (verdict for verdict in verdicts if verdict.group.policy == policy.name)
         remedies, warning = NEEDS.get(policy.preset or "", ((), None))
         endless = (pod for verdict in own for pod in verdict.group.pods if pod.restarts_always and not pod.finished)
         if warning and entry.given.keys().isdisjoint(remedies) and any(endless):
             yield warning
-        if "exclude_namespaces" in entry.given and (not policy.namespaces or policy.searches_namespaces):
+        if "exclude_namespaces" in entry.given:
             swept = {v.group.namespace for v in verdicts if v.going and v.group.policy == policy.name}
-            yield from misspelt_exclusions(policy, contexts.store.namespace, swept)
+            yield from misspelt_exclusions(policy, lambda name: name in named or contexts.store.namespace(name), swept)
         if policy.label_selectors and not policy.group_by and (strays := contexts.grouping.strays(policy)):
             yield about(
                 policy.name if len(entries) > 1 else None,

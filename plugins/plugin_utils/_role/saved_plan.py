@@ -106,6 +106,14 @@ def _find_among(names: list[str], spelling: str) -> Resource:
     letters = ".*".join(map(re.escape, re.sub(r"(?<=.{3})i?e?s$", "", word)))
     kinds = [Kind(*name.split(".", 1)) for name in names]
     fitting = [
-        kind for kind in kinds if re.match(letters, kind.name, re.I) and (not group or group.endswith(kind.group))
+        kind for kind in kinds if re.search(letters, kind.name, re.I) and (not group or group.endswith(kind.group))
     ]
-    return Resource(min(fitting, key=lambda kind: len(kind.name), default=Kind(*spelling.split(".", 1))), "", "")
+    return Resource(
+        min(
+            fitting,
+            key=lambda kind: (kind.name[0].lower() != word[0], len(kind.name)),
+            default=Kind(*spelling.split(".", 1)),
+        ),
+        "",
+        "",
+    )

@@ -78,6 +78,15 @@ def test_a_plan_is_passed_on_untouched():
         ("kinds=svc,secret,min_age=0", {"kinds": "svc,secret", "min_age": "0"}),
         ("\ufeffmin_age=0\r\nkinds=svc, secret\r\n", {"min_age": "0", "kinds": "svc,secret"}),
         ("keep_when=\"a == 'b,c'\" min_age=#1", {"keep_when": "a == 'b,c'", "min_age": "#1"}),
+        (
+            "keep_when=metadata.labels.\"a.b\"=='none',min_age=0",
+            {"keep_when": "metadata.labels.\"a.b\"=='none'", "min_age": "0"},
+        ),
+        ("'keep_when=a || b' kinds=svc\\ cm", {"keep_when": "a || b", "kinds": "svc cm"}),
+        (
+            "api_key=Bearer c4nary==",
+            "^what follows api_key is no option; if it is part of the value, put that in quotes$",
+        ),
         ('{"min_age": 0}', {"min_age": 0}),
         ("{'min_age': 0}", {"min_age": 0}),
         *((text, "no mapping") for text in ("min_age=1,2", "min_age: 1", "{min_age", "a='", "{1, 2}", ["a=1"])),
@@ -87,7 +96,7 @@ def test_a_plan_is_passed_on_untouched():
 )
 def test_mappings_as_text(text, read):
     if isinstance(read, dict):
-        assert read_mapping(text, SCAN) == read
+        assert read_mapping(text, SPEC) == read
     else:
         with pytest.raises(ValueError, match=read):
-            read_mapping(text, SCAN)
+            read_mapping(text, SPEC)

@@ -11,10 +11,22 @@ SLIPS = [
     ('metadata.labels.team == "data"', "write 'data' for the value"),
     ("status.phase != Running", "write 'Running'"),
     ('kind == "Pod"', "write 'Pod'"),
-    ('"ml" == metadata.labels.team', "has a field 'ml'"),
+    ('"ml" == metadata.labels.team', "write 'ml'"),
+    ('"data" == metadata.labels.team', "write 'data'"),
+    ('metadata.labels.tier == "none"', "write `null` or 'none'"),
+    ("spec.clusterIP != None", "write `null` or 'None'"),
+    ('contains(["data"], metadata.labels.team)', "write 'data'"),
+    ("metadata.labels.team == ['data', 'ml']", "use contains"),
+    ('status.phase != `["Running"]`', "use contains"),
+    ("status.containerStatuses[*].restartCount != `0`", "use contains"),
+    ("!contains(['running', 'pending'], status.phase)", r"did you mean Running\?"),
+    ("status.Phase != 'Running'", r"did you mean phase\?"),
+    ("spec.nodename == null", r"did you mean nodeName\?"),
+    ("spec.hostNetwork == 'true'", "never a text"),
+    ("status.containerStatuses[0].restartCount != '0'", "never a text"),
     ("status.containerStatuses[?ready == true]", "write `true` or 'true'"),
     ('starts_with(metadata.name, "debug")', "write 'debug'"),
-    ('contains(["a", "b"], metadata.labels.team)', "has a field 'a'"),
+    ('contains(["a", "b"], metadata.labels.team)', "write 'a'"),
     ("!metadata.labels.disposable", r"write !\(a.b\)"),
     ("status.phase == 'Failed' || 'Succeeded'", "'Succeeded' is a condition by itself"),
     ("'metadata.labels.keep'", "is a condition by itself"),
@@ -59,6 +71,9 @@ def test_an_expression_with_a_slip_is_refused(option, expression, message):
         "spec.containers[1:]",
         "data.key == 'x' || status.phase == 'Bound'",
         "`true`",
+        "metadata.labels.ready == 'true' && spec.nodeSelector.priority == 'high'",
+        "spec.aFieldOfALaterRelease || status.podIPs",
+        "contains(['Running', 'Pending'], status.phase)",
     ],
 )
 def test_a_sound_expression_is_not(expression):
@@ -93,7 +108,7 @@ def test_an_exclusion_that_can_match_nothing(glob):
 def test_an_exclusion_that_is_nearly_a_namespace():
     options = policy_for(all_namespaces=True, exclude_namespaces=["shpo", "shops", "elsewhere", "sho*"])
     (warning,) = misspelt_exclusions(options, {"shops"}.__contains__, {"shop"})
-    assert "no namespace shpo, but shop is scanned" in warning
+    assert "shpo leaves nothing out, but there are orphans in shop" in warning
 
 
 @pytest.mark.parametrize(

@@ -61,6 +61,10 @@ def test_namespaces_narrow(given, remaining):
     assert list(filter(narrowing(SETTINGS, given), ["bank", "shop"])) == remaining
 
 
+def test_a_short_name_need_not_begin_as_its_kind_does():
+    assert narrowing({**SETTINGS, "kinds": ["ResourceQuota", "LimitRange"]}, {"kinds": ["quota", "limits"]}) is None
+
+
 def test_a_plan_of_format_1():
     settings = json.loads((ROOT / "tests/unit/module_utils/plan/plan_format_1.json").read_text())["settings"]
     named = {**settings, "namespaces": ["ci"], "all_namespaces": False}
