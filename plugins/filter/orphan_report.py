@@ -41,6 +41,12 @@ options:
   name:
     description: The name of the inventory host, for titles, the CSV column C(host) and the metric label C(host).
     type: str
+  report:
+    description:
+      - The name of this report, where one host writes several.
+      - Titles mention it, and every metric gets the label C(report), so that the files can share a folder.
+    type: str
+    version_added: 0.2.0
 notes:
   - Before ansible-core 2.19, a template whose output looks like a Python dictionary is turned into one. Follow format
     V(json) with the C(string) filter to keep its layout.
@@ -84,11 +90,17 @@ from ..plugin_utils._reports.report import FailedScan
 
 
 def orphan_report(
-    plan: object, format: str = "text", result: object = None, *, check_mode: object = False, name: object = None
+    plan: object,
+    format: str = "text",
+    result: object = None,
+    *,
+    check_mode: object = False,
+    name: object = None,
+    report: object = None,
 ) -> str:
     chosen = choose(REPORT_FORMATS, format)
-    report = read_report(plan, result, check_mode, name)
-    return chosen.render_failure(report) if isinstance(report, FailedScan) else chosen.render(report)
+    scan = read_report(plan, result, check_mode, name, report)
+    return chosen.render_failure(scan) if isinstance(scan, FailedScan) else chosen.render(scan)
 
 
 class FilterModule:

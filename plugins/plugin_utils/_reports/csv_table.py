@@ -29,12 +29,12 @@ def render(report: Report) -> str:
 
 
 def render_failure(failure: FailedScan) -> str:
-    row = {"host": failure.name, "state": "error", "detail": failure.error}
+    row = {"host": failure.title.host, "state": "error", "detail": failure.error}
     return _table([_cells(map(row.get, _COLUMNS))])
 
 
 def _rows(report: Report) -> Iterator[list[str]]:
-    scan = _cells((report.name, report.plan["cluster"]["server"], report.plan["scanned_at"]))
+    scan = _cells((report.title.host, report.plan["cluster"]["server"], report.plan["scanned_at"]))
     for group in report.plan["groups"]:
         verdict = [*_cells(map(group.get, _GROUP_FIELDS)), "true" if group.get("namespace_terminating") else "false"]
         for obj, outcome in report.objects_of(group):

@@ -16,7 +16,7 @@ from ...module_utils._options.scan import STATES
 from ...module_utils._plan import schema
 from ...module_utils._plan.schema import TEXT_OR_NONE, Document
 from .fleet import Fleet, Host
-from .report import FailedScan, Report
+from .report import FailedScan, Report, Title
 
 T = t.TypeVar("T")
 
@@ -35,8 +35,8 @@ def choose(formats: Mapping[str, T], name: object) -> T:
     return formats[name]
 
 
-def read_report(plan: object, result: object, check_mode: object, name: object) -> Report | FailedScan:
-    title = None if name is None else str(name)
+def read_report(plan: object, result: object, check_mode: object, name: object, report: object) -> Report | FailedScan:
+    title = Title(*(None if each is None else str(each) for each in (name, report)))
     if isinstance(plan, Mapping) and "error" in plan and "format" not in plan:
         return FailedScan(str(plan["error"] or _NO_MESSAGE), title)
     return Report(_plan(plan), _result(result), _delete_error(result), _switch(check_mode), title)

@@ -11,7 +11,7 @@ from ...module_utils._options.scan import STATES
 from ...module_utils._plan.schema import Document
 from . import wording
 from .markdown_blocks import code, document, freed, listing, message, table, tally
-from .report import FailedScan, Outcome, Report
+from .report import FailedScan, Outcome, Report, Title
 
 _MAX_ORPHANS = 50
 _MAX_OTHER_ROWS = 25
@@ -22,17 +22,17 @@ def render(report: Report) -> str:
 
 
 def render_failure(failure: FailedScan) -> str:
-    return document([_heading("Scan failed", failure.name), message("Error:", failure.error)])
+    return document([_heading("Scan failed", failure.title), message("Error:", failure.error)])
 
 
-def _heading(headline: str, name: str | None) -> str:
-    return f"## {headline}" + (f" · {code(name)}" if name else "")
+def _heading(headline: str, title: Title) -> str:
+    return " · ".join([f"## {headline}", *map(code, title.names)])
 
 
 def _opening(report: Report) -> Iterator[str]:
     cluster = report.plan["cluster"]
     context = f" (context {code(cluster['context'])})" if cluster.get("context") else ""
-    yield _heading(wording.headline(report), report.name)
+    yield _heading(wording.headline(report), report.title)
     yield f"Cluster {code(cluster['server'])}{context}, scanned at {code(report.plan['scanned_at'])}."
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from ...module_utils._objects.times import parse_time
 from ...module_utils._options.scan import STATES
-from .report import FailedScan, Report
+from .report import FailedScan, Report, Title
 from .wording import largest_first, printable
 
 _MAX_LABEL_VALUES = 20
@@ -25,11 +25,11 @@ class Gauge(t.NamedTuple):
 
 
 def render(report: Report) -> str:
-    return _exposition([_scan_success(True), *_plan_gauges(report), *_result_gauges(report)], report.name)
+    return _exposition([_scan_success(True), *_plan_gauges(report), *_result_gauges(report)], report.title)
 
 
 def render_failure(failure: FailedScan) -> str:
-    return f"# Scan failed: {printable(failure.error)}\n" + _exposition([_scan_success(False)], failure.name)
+    return f"# Scan failed: {printable(failure.error)}\n" + _exposition([_scan_success(False)], failure.title)
 
 
 def _scan_success(success: bool) -> Gauge:
@@ -71,8 +71,8 @@ def _bounded(counts: Mapping[str, int]) -> Mapping[str, int]:
     return series
 
 
-def _exposition(gauges: Iterable[Gauge], host: str | None) -> str:
-    common = [_label("host", host)] if host else []
+def _exposition(gauges: Iterable[Gauge], title: Title) -> str:
+    common = [_label(name, value) for name, value in (("host", title.host), ("report", title.report)) if value]
     lines = []
     for gauge in gauges:
         if isinstance(gauge.value, Mapping):

@@ -38,10 +38,21 @@ class Outcome(t.NamedTuple):
     detail: str = ""
 
 
+class Title(t.NamedTuple):
+    """Whose report it is. `report` tells apart the reports of one host."""
+
+    host: str | None
+    report: str | None
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, self)))
+
+
 @dataclass(frozen=True)
 class FailedScan:
     error: str
-    name: str | None
+    title: Title
 
 
 @dataclass(frozen=True)
@@ -50,7 +61,7 @@ class Report:
     result: Document | None
     delete_error: str | None
     check_mode: bool
-    name: str | None
+    title: Title
 
     @property
     def summary(self) -> Document:

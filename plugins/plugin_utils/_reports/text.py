@@ -20,7 +20,8 @@ _MAX_ROWS = 50
 def render(report: Report) -> str:
     cluster, summary = report.plan["cluster"], report.summary
     context = f" (context {cluster['context']})" if cluster.get("context") else ""
-    lines = [*_outcome(report), f"Cluster {cluster['server']}{context} at {report.plan['scanned_at']}"]
+    named = f", report {report.title.report}" if report.title.report else ""
+    lines = [*_outcome(report), f"Cluster {cluster['server']}{context} at {report.plan['scanned_at']}{named}"]
     if isinstance(settings := report.plan.get("settings"), Mapping):
         lines.append(f"Scope: {scope(settings)}")
     settled = set()

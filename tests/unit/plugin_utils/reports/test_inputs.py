@@ -118,3 +118,9 @@ def test_check_mode_calls_nothing_deleted(format):
         fleet = {"east": host_of(PLAN, CLEAN_RESULT)}
         assert claim.search(orphan_index(fleet, format))
         assert not claim.search(orphan_index(fleet, format, check_mode=True))
+
+
+@pytest.mark.parametrize("format", ["text", "md", "html"])
+def test_the_title_names_the_report(format):
+    assert "nightly" in orphan_report(PLAN, format, name="east", report="nightly")
+    assert orphan_report(PLAN, format, name="east", report="") == orphan_report(PLAN, format, name="east")

@@ -87,3 +87,11 @@ def test_hostile_text_stays_one_label_value():
 
 def test_names_that_are_equal_once_cleaned_make_one_series():
     assert series(plan_of([group("a", reason="x\ny"), group("b", reason="x\ty")]))["orphans_by_reason", "x y"] == 2
+
+
+def test_two_reports_of_one_host_share_no_series():
+    nightly, hourly = (series(PLAN, CLEAN_RESULT, name="east", report=report) for report in ("nightly", "hourly"))
+    assert not nightly.keys() & hourly.keys()
+    assert 'success{host="east",report="nightly"} 0' in orphan_report(
+        {"error": "no"}, "prom", name="east", report="nightly"
+    )
