@@ -30,12 +30,13 @@ options:
       html: One self-contained page with charts and a table to search.
       csv: One row for each object.
       prom: Gauges for the textfile collector of the Prometheus node exporter.
+      brief: A few lines of plain text for a chat message, however large the plan.
     default: text
   result:
     description: The registered result of the delete. That of a skipped task counts as none.
     type: dict
   check_mode:
-    description: Whether O(result) comes from check mode. V(md), V(html), V(csv) and V(prom) then call it a prediction.
+    description: Whether O(result) comes from check mode. Every format but V(json) then calls it a prediction.
     type: bool
     default: false
   name:
@@ -44,7 +45,8 @@ options:
   report:
     description:
       - The name of this report, where one host writes several.
-      - Titles mention it, and every metric gets the label C(report), so that the files can share a folder.
+      - Titles mention it, the CSV column C(report) holds it, and every metric gets the label C(report), so that the
+        files can share a folder.
     type: str
     version_added: 0.2.0
 notes:
@@ -74,6 +76,14 @@ EXAMPLES = r"""
     dest: cleanup.html
     mode: "0644"
   check_mode: false
+
+- name: Tell a chat channel
+  ansible.builtin.uri:
+    url: "{{ webhook_url }}"
+    method: POST
+    body_format: json
+    body:
+      text: "{{ ansible_facts['k8s_orphans'] | kubesweep.orphans.orphan_report('brief', name=inventory_hostname) }}"
 """
 
 RETURN = r"""

@@ -3,7 +3,18 @@ import pytest
 from plugins.filter.orphan_index import orphan_index
 from plugins.filter.orphan_report import orphan_report
 from plugins.module_utils._options.scan import STATES
-from tests.unit.plugin_utils.reports.samples import FAILED_RESULT, PLAN, STUCK, everywhere, group, host_of, plan_of
+from tests.unit.plugin_utils.reports.samples import (
+    FAILED_RESULT,
+    PLAN,
+    STUCK,
+    TEAMS_PLAN,
+    everywhere,
+    group,
+    host_of,
+    plan_of,
+)
+
+EVERY_STATE = plan_of([STUCK, *(group(state, state=state, namespace_terminating=True) for state in STATES)])
 
 # The colour of each piece of visible text and of what is behind it. A canvas resolves any notation to RGBA.
 COLOURS = """() => {
@@ -30,8 +41,8 @@ def luminance(colour: list[int]) -> float:
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_all_text_has_the_contrast_of_wcag_aa(show, scheme):
-    plan = plan_of([STUCK, *(group(state, state=state, namespace_terminating=True) for state in STATES)])
+@pytest.mark.parametrize("plan", [EVERY_STATE, TEAMS_PLAN], ids=["states", "teams"])
+def test_all_text_has_the_contrast_of_wcag_aa(show, scheme, plan):
     page = show(orphan_report(plan, "html", FAILED_RESULT), color_scheme=scheme)
     page.locator(".toggle").first.click()
     pieces = page.evaluate(COLOURS)
@@ -43,11 +54,16 @@ def test_all_text_has_the_contrast_of_wcag_aa(show, scheme):
 
 
 @pytest.mark.parametrize("width", [320, 800])
-@pytest.mark.parametrize("plan_and_result", [(PLAN, FAILED_RESULT), everywhere("w" * 253)], ids=["usual", "long"])
+@pytest.mark.parametrize(
+    "plan_and_result",
+    [(PLAN, FAILED_RESULT), (TEAMS_PLAN, FAILED_RESULT), everywhere("w" * 253)],
+    ids=["usual", "teams", "long"],
+)
 def test_a_narrow_screen_never_scrolls_sideways(show, width, plan_and_result):
     plan, result = plan_and_result
     name, viewport = plan["cluster"]["server"], {"width": width, "height": 700}
     report = show(orphan_report(plan, "html", result, name=name), viewport=viewport)
-    report.locator(".toggle").first.click()
+    for opener in (report.locator(".toggle").first, *report.locator("summary").all()):
+        opener.click()
     index = show(orphan_index({name: host_of(plan, result, result["msg"])}, "html"), viewport=viewport)
     assert [page.evaluate("document.documentElement.scrollWidth") for page in (report, index)] == [width, width]

@@ -1,22 +1,11 @@
 import pytest
-from playwright.sync_api import Page, expect
+from playwright.sync_api import expect
 
 from plugins.filter.orphan_report import orphan_report
+from tests.browser.reading import figures, listed, press
 from tests.unit.plugin_utils.reports.samples import FAILED_RESULT, HOSTILE, PLAN, everywhere, group, large_plan, plan_of
 
 ORPHANS = ["ml/stuck", "ci/done", "ci/bare"]
-
-
-def listed(page: Page) -> list[str]:
-    return page.locator(".toggle").all_inner_texts()
-
-
-def figures(page: Page, region: str, selector: str) -> list[str]:
-    return [" ".join(text.split()) for text in page.get_by_label(region).locator(selector).all_inner_texts()]
-
-
-def press(page: Page, name: str) -> None:
-    page.get_by_role("button", name=name).first.click()
 
 
 def test_it_opens_on_the_figures_and_the_oldest_orphan(show):
@@ -27,10 +16,9 @@ def test_it_opens_on_the_figures_and_the_oldest_orphan(show):
         "CPU cores 10.5",
         "Memory 1.5 GiB",
         "Node ports 1",
-        "Load balancers 0",
     ]
     assert figures(page, "By reason", ".bar") == ["finished 1", "podless 1", "stuck 1"]
-    assert figures(page, "By age", ".bar:enabled") == ["under 1 hour 1", "1 to 6 hours 1", "1 to 7 days 1"]
+    assert figures(page, "By age", ".bar") == ["under 1 hour 1", "1 to 6 hours 1", "1 to 7 days 1"]
     two, one = (bar.bounding_box()["width"] for bar in page.get_by_label("By namespace").locator("rect").all())
     assert two == pytest.approx(2 * one, abs=1)
     assert listed(page) == [*ORPHANS, "ci/live"]
@@ -127,8 +115,17 @@ def test_hostile_text_makes_no_element_and_reads_as_it_was_written(show):
         plan, result = everywhere(text)
         page = show(orphan_report(plan, "html", result, name=text))
         page.get_by_label("By reason").get_by_role("button").click()
+        page.get_by_role("combobox", name="Policy").select_option(text)
+        page.locator(".teams button").click()
         page.locator(".toggle").click()
-        for selector in (".eyebrow span", ".note.error", ".toggle", ".objects code"):
+        for selector in (
+            ".eyebrow span",
+            ".note.error",
+            ".toggle",
+            ".objects code",
+            ".teams button",
+            "[data-choice=label0] option:last-child",
+        ):
             assert page.locator(selector).inner_text() == text
         return page.evaluate("[...document.querySelectorAll('*')].map(e => [e.tagName, e.getAttributeNames()])")
 

@@ -8,8 +8,8 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping
 
+from .amounts import largest_first
 from .report import Report
-from .wording import largest_first
 
 _MAX_BARS = 8
 _HOUR, _DAY = 3600, 86400
@@ -25,7 +25,7 @@ _BAND_STARTS = list(_AGE_BANDS)
 
 
 class Chart(t.NamedTuple):
-    """A click on a bar shows the orphans whose `field` equals the bar's label."""
+    """A click on a bar shows the orphans whose `field` is, or lists, the bar's label."""
 
     title: str
     field: str
@@ -39,13 +39,16 @@ def age_band(seconds: int) -> str:
 
 def charts(report: Report) -> list[Chart]:
     ages = Counter(age_band(group["age_seconds"]) for group in report.orphans)
-    return [
+    every = [
+        _ranking("By policy", "policy", report.by_policy if report.has_several_policies else {}),
         _ranking("By reason", "reason", report.summary["by_reason"]),
+        _ranking("By failure", "failureReasons", report.by_failure),
         _ranking("By namespace", "namespace", report.summary["by_namespace"]),
-        Chart("By age", "ageBand", [(band, ages[band]) for band in _AGE_BANDS.values()], []),
+        Chart("By age", "ageBand", [(band, ages[band]) for band in _AGE_BANDS.values() if ages[band]], []),
     ]
+    return [chart for chart in every if chart.bars]
 
 
 def _ranking(title: str, field: str, counts: Mapping[str, int]) -> Chart:
-    ranked = largest_first(counts)
+    ranked = [bar for bar in largest_first(counts) if bar[1]]
     return Chart(title, field, ranked[:_MAX_BARS], ranked[_MAX_BARS:])

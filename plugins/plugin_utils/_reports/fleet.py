@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from ...module_utils._plan.schema import Document
+from .amounts import total
 from .report import outcome_counts
 
 
@@ -21,6 +22,10 @@ class Host:
     @property
     def orphaned(self) -> int:
         return int(self.scan["summary"]["orphaned"]) if self.scan else 0
+
+    @property
+    def monthly_cost(self) -> float | None:
+        return self.scan["summary"].get("monthly_cost") if self.scan else None
 
     def link(self, extension: str) -> str:
         return quote(f"{self.name.replace('/', '_')}.{extension}", safe="", errors="replace")
@@ -50,8 +55,9 @@ class Fleet:
 
     @property
     def reclaimable(self) -> Document:
-        amounts = [host.scan["summary"]["reclaimable"] for host in self.hosts if host.scan]
-        totals = {
-            key: sum(each[key] for each in amounts) for key in ("cpu", "memory_bytes", "node_ports", "load_balancers")
-        }
-        return {**totals, "devices": sum((Counter(each["devices"]) for each in amounts), Counter())}
+        return total([host.scan["summary"]["reclaimable"] for host in self.hosts if host.scan])
+
+    @property
+    def monthly_cost(self) -> float:
+        """Of the hosts that have prices."""
+        return sum(host.monthly_cost or 0 for host in self.hosts)

@@ -6,10 +6,9 @@ from __future__ import annotations
 import typing as t
 from collections.abc import Callable
 
-from . import csv_table, html_page, json_plan, markdown, markdown_index, prometheus, text
+from . import brief, csv_table, html_page, json_plan, markdown, markdown_index, prometheus, text
 from .fleet import Fleet
 from .report import FailedScan, Report
-from .wording import printable
 
 
 class Format(t.NamedTuple):
@@ -18,12 +17,13 @@ class Format(t.NamedTuple):
 
 
 REPORT_FORMATS = {
-    "text": Format(text.render, lambda failure: f"Scan failed: {printable(failure.error)}\n"),
+    "text": Format(text.render, text.render_failure),
     "json": Format(json_plan.render, json_plan.render_failure),
     "md": Format(markdown.render, markdown.render_failure),
     "html": Format(html_page.render, html_page.render_failure),
     "csv": Format(csv_table.render, csv_table.render_failure),
     "prom": Format(prometheus.render, prometheus.render_failure),
+    "brief": Format(brief.render, brief.render_failure),
 }
 
 INDEX_FORMATS: dict[str, Callable[[Fleet], str]] = {"md": markdown_index.render, "html": html_page.render_index}

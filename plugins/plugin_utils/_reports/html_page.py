@@ -5,7 +5,6 @@ from __future__ import annotations
 
 import base64
 import hashlib
-import json
 from functools import cache
 from pathlib import Path
 
@@ -13,17 +12,18 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ...module_utils._objects.times import roughly
 from ...module_utils._options.scan import STATES
-from ...module_utils._plan.schema import Document
-from . import wording
-from .charts import age_band, charts
+from . import amounts, wording
+from .charts import charts
 from .fleet import Fleet
+from .html_groups import optional_columns, table_data
 from .report import FailedScan, Report
 
 _PAGES = Path(__file__).with_name("pages")
 
 
 def render(report: Report) -> str:
-    return _page("report", _asset("groups.js"), report=report, charts=charts(report), data=_table_data(report))
+    table = {"columns": optional_columns(report), "data": table_data(report)}
+    return _page("report", _asset("groups.js"), report=report, charts=charts(report), **table)
 
 
 def render_failure(failure: FailedScan) -> str:
@@ -41,7 +41,7 @@ def _page(template: str, script: str = "", **values: object) -> str:
     if script:
         policy += f"; script-src {_digest(script)}"
     page = _environment().get_template(f"{template}.html.j2")
-    return page.render(values, style=style, script=script, policy=policy, wording=wording, states=STATES)
+    return page.render(values, style=style, script=script, policy=policy)
 
 
 @cache
@@ -55,7 +55,8 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters["thousands"] = "{:,}".format
+    environment.filters.update(thousands="{:,}".format, roughly=roughly, phrase=amounts.phrase)
+    environment.globals.update(wording=wording, amounts=amounts, states=STATES)
     return environment
 
 
@@ -69,25 +70,3 @@ def _asset(name: str) -> str:
 
 def _digest(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
-
-
-def _table_data(report: Report) -> str:
-    """What groups.js reads. Rows are arrays, which halves a large page."""
-    data = {"states": STATES, "planned": wording.PLANNED, "groups": [_group(report, group) for group in report.groups]}
-    # No text may close the script element or open a comment in it.
-    return json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
-
-
-def _group(report: Report, group: Document) -> list[object]:
-    objects = [
-        [
-            *(obj["kind"], obj["name"], obj["action"], wording.why(obj.get("reason"), obj.get("detail"))),
-            *(wording.spoken(outcome.name), wording.why(outcome.reason, outcome.detail)),
-        ]
-        for obj, outcome in report.objects_of(group)
-    ]
-    age = group["age_seconds"]
-    return [
-        *(group["id"], group["namespace"], group.get("job_id") or "", group["state"], group["reason"], group["detail"]),
-        *(age, roughly(age), age_band(age), int(bool(group.get("namespace_terminating"))), objects),
-    ]

@@ -55,6 +55,7 @@ def _plan(plan: t.Any) -> Document:
         schema.check_format(plan)
         plain = {key: _stored(value) if key == "groups" else value for key, value in plan.items()}
         schema.check(plain, schema.PLAN, "plan")
+        schema.check(plain.get("settings"), schema.REPORTED_SETTINGS, "plan.settings")
         _check_meaning(plain)
     except ValueError as error:
         raise AnsibleFilterError(f"The input is not a plan: {error}.") from None
@@ -64,10 +65,17 @@ def _plan(plan: t.Any) -> Document:
 def _check_meaning(plan: Document) -> None:
     if unknown := {group["state"] for group in plan["groups"]}.difference(STATES):
         raise ValueError(f"{shown(min(unknown))} is not a state")
+    _check_time(plan["scanned_at"], "plan.scanned_at")
+    for position, group in enumerate(plan["groups"]):
+        if group.get("due_at") is not None:
+            _check_time(group["due_at"], f"plan.groups[{position}].due_at")
+
+
+def _check_time(text: str, path: str) -> None:
     try:
-        parse_time(plan["scanned_at"])
+        parse_time(text)
     except ValueError:
-        raise ValueError(f"plan.scanned_at cannot be {shown(plan['scanned_at'])}") from None
+        raise ValueError(f"{path} cannot be {shown(text)}") from None
 
 
 def _result(result: object) -> Document | None:

@@ -10,15 +10,21 @@ from ...module_utils._objects.times import roughly
 from ...module_utils._options.scan import STATES
 from ...module_utils._plan.schema import Document
 from . import wording
-from .markdown_blocks import code, document, freed, listing, message, table, tally
+from .amounts import money, phrase
+from .markdown_blocks import code, document, freed, listing, long_code, message, short_code, table, tally
 from .report import FailedScan, Outcome, Report, Title
+from .scope import Policy
+from .teams import Team
 
 _MAX_ORPHANS = 50
 _MAX_OTHER_ROWS = 25
+_MAX_TEAMS = 10
+_MAX_LABELS = 5
 
 
 def render(report: Report) -> str:
-    return document([*_opening(report), *_notes(report), *_figures(report), *_unfinished(report), *_groups(report)])
+    sections = (_opening, _notes, _figures, _unfinished, _explanations, _teams, _groups, _policies)
+    return document(block for section in sections for block in section(report))
 
 
 def render_failure(failure: FailedScan) -> str:
@@ -34,6 +40,7 @@ def _opening(report: Report) -> Iterator[str]:
     context = f" (context {code(cluster['context'])})" if cluster.get("context") else ""
     yield _heading(wording.headline(report), report.title)
     yield f"Cluster {code(cluster['server'])}{context}, scanned at {code(report.plan['scanned_at'])}."
+    yield f"Scope: {long_code(report.scope)}"
 
 
 def _notes(report: Report) -> Iterator[str]:
@@ -56,9 +63,11 @@ def _figures(report: Report) -> Iterator[str]:
     summary = report.summary
     lines = {
         "Groups": ", ".join(f"{summary[state]:,} {state}" for state in STATES if summary[state]) or "none in scope",
-        "Reclaimable": freed(summary["reclaimable"]),
+        "Reclaimable": freed(summary["reclaimable"], summary.get("monthly_cost")),
+        "Orphans by policy": tally(summary.get("by_policy") or {}) if report.has_several_policies else "",
         "Orphans by reason": tally(summary["by_reason"]),
         "Orphans by namespace": tally(summary["by_namespace"]),
+        "Orphans by failure": tally(report.by_failure),
     }
     yield "\n".join(f"- **{label}:** {line}" for label, line in lines.items() if line)
 
@@ -75,15 +84,48 @@ def _unfinished_row(settled: tuple[Document, Outcome]) -> tuple[str, ...]:
     return code(row["group"]), code(f"{row['kind']} {row['name']}"), wording.spoken(outcome.name), code(why)
 
 
+def _explanations(report: Report) -> Iterator[str]:
+    def row(each: Document) -> list[str]:
+        why = code(wording.why(each.get("reason"), each.get("detail")), max_bytes=500)
+        return [code(each["object"]), code(each.get("group") or ""), short_code(each.get("state") or ""), why]
+
+    if report.explanations:
+        yield "### Explanations"
+        yield table(("Object", "Group", "State", "Why"), report.explanations, row, _MAX_OTHER_ROWS)
+
+
+def _teams(report: Report) -> Iterator[str]:
+    def row(team: Team) -> tuple[str, ...]:
+        oldest = "" if team.oldest is None else roughly(team.oldest)
+        worth = (phrase(team.reclaimable, short_code), money(team.monthly_cost))
+        return short_code(team.name), f"{team.orphaned:,}", oldest, *worth
+
+    for key, teams in list(report.teams.items())[:_MAX_LABELS]:
+        yield f"### By {code(key)}"
+        yield table(("Value", "Orphaned", "Oldest", "Reclaimable", "Monthly cost"), teams, row, _MAX_TEAMS)
+
+
 def _groups(report: Report) -> Iterator[str]:
+    keys = report.label_keys[:_MAX_LABELS]
+
     def row(group: Document) -> tuple[str, ...]:
-        verdict = (code(group["reason"]), code(group["detail"]), roughly(group["age_seconds"]))
-        return code(group["id"]), *verdict, _objects(report, group)
+        labels = group.get("labels") or {}
+        return (
+            code(group["id"]),
+            short_code(group.get("policy") or "") if report.has_several_policies else "",
+            *(short_code(labels.get(key, "")) for key in keys),
+            *(code(group["reason"]), code(group["detail"]), code(wording.failures(group))),
+            *(roughly(group["age_seconds"]), wording.due(report, group).removeprefix("due ")),
+            *(phrase(group.get("holds") or {}, short_code), money(group.get("monthly_cost")), _objects(report, group)),
+        )
 
     def row_with_state(group: Document) -> tuple[str, ...]:
         return group["state"], *row(group)
 
-    header = ("Group", "Reason", "Why", "Age", "Objects")
+    header = (
+        *("Group", "Policy", *map(short_code, keys), "Reason", "Why", "Failed pods"),
+        *("Age", "Due", "Holds", "Monthly cost", "Objects"),
+    )
     if report.orphans:
         yield "### Orphaned groups, oldest first"
         yield table(header, report.orphans, row, _MAX_ORPHANS)
@@ -101,3 +143,13 @@ def _objects(report: Report, group: Document) -> str:
         for obj, outcome in report.objects_of(group)
     )
     return ", ".join(f"{count:,} {fate}" for fate, count in fates.items())
+
+
+def _policies(report: Report) -> Iterator[str]:
+    def row(policy: Policy) -> tuple[str, ...]:
+        return short_code(policy.name), short_code(policy.preset), code(policy.scope)
+
+    if report.has_several_policies:
+        yield f"<details><summary>{len(report.policies):,} policies, in order</summary>"
+        yield table(("Policy", "Preset", "Scope"), report.policies, row, _MAX_OTHER_ROWS)
+        yield "</details>"

@@ -8,10 +8,12 @@ import typing as t
 from collections.abc import Callable, Iterable, Sequence
 
 from ...module_utils._plan.schema import Document
-from .wording import capacity, largest_first, printable
+from .amounts import devices, figures, largest_first, money
+from .wording import printable
 
 T = t.TypeVar("T")
 
+_MAX_NAME_BYTES = 63  # The longest value of a label.
 _MAX_CELL_BYTES = 200
 _MAX_MESSAGE_BYTES = 2000
 _MAX_LISTED = 10
@@ -29,8 +31,16 @@ def code(text: str, max_bytes: int = _MAX_CELL_BYTES) -> str:
     return f"{fence} {text} {fence}"
 
 
+def short_code(text: str) -> str:
+    return code(text, _MAX_NAME_BYTES)
+
+
+def long_code(text: str) -> str:
+    return code(text, _MAX_MESSAGE_BYTES)
+
+
 def message(lead: str, text: str) -> str:
-    return f"> **{lead}** {code(text, _MAX_MESSAGE_BYTES)}"
+    return f"> **{lead}** {long_code(text)}"
 
 
 def listing(items: Sequence[T], show: Callable[[T], str]) -> str:
@@ -43,18 +53,23 @@ def tally(counts: Document) -> str:
 
 
 def table(header: Sequence[str], items: Sequence[T], row: Callable[[T], Sequence[str]], limit: int) -> str:
-    rows = [header, ["---"] * len(header), *map(row, items[:limit])]
+    """A column with nothing under its title is left out."""
+    columns = [column for column in zip(header, *map(row, items[:limit]), strict=True) if any(column[1:])]
+    rows = [*zip(*columns, strict=True)]
+    rows.insert(1, ("---",) * len(columns))
     lines = ["| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |" for cells in rows]
     if len(items) > limit:
         lines += ["", f"… and {len(items) - limit:,} more."]
     return "\n".join(lines)
 
 
-def freed(reclaimable: Document) -> str:
-    figures = [f"{label}: {amount}" for label, amount in capacity(reclaimable) if amount not in ("0", "0 B")]
-    if reclaimable["devices"]:
-        figures.append(f"Devices: {tally(reclaimable['devices'])}")
-    return " · ".join(figures)
+def freed(reclaimable: Document, monthly_cost: float | None) -> str:
+    parts = [f"{label}: {amount}" for label, amount in figures(reclaimable)]
+    if held := devices(reclaimable):
+        parts.append(f"Devices: {tally(dict(held))}")
+    if cost := money(monthly_cost):
+        parts.append(f"Monthly cost: {cost}")
+    return " · ".join(parts)
 
 
 def document(blocks: Iterable[str]) -> str:

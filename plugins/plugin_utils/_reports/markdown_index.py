@@ -6,6 +6,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from . import wording
+from .amounts import money
 from .fleet import Fleet, Host
 from .markdown_blocks import code, document, freed, table
 
@@ -27,9 +28,9 @@ def _blocks(fleet: Fleet) -> Iterator[str]:
         yield table(("Host", "Error"), fleet.failed, lambda host: (_link(host), code(host.error or "")), _MAX_HOSTS)
     if fleet.scanned:
         yield "### Clusters"
-        totals = {"Result": wording.outcomes(counts), "Reclaimable": freed(fleet.reclaimable)}
+        totals = {"Result": wording.outcomes(counts), "Reclaimable": freed(fleet.reclaimable, fleet.monthly_cost)}
         yield from (f"**{label}:** {total}" for label, total in totals.items() if total)
-        header = ("Host", "Server", "Scanned at", "Groups", "Orphaned", "Objects to delete", "Result")
+        header = ("Host", "Server", "Scanned at", "Groups", "Orphaned", "Objects to delete", "Monthly cost", "Result")
         yield table(header, fleet.scanned, lambda host: _row(fleet, host), _MAX_HOSTS)
 
 
@@ -37,7 +38,8 @@ def _row(fleet: Fleet, host: Host) -> tuple[str, ...]:
     scan = host.scan or {}
     figures = (f"{scan['summary'][key]:,}" for key in ("groups", "orphaned", "objects_to_delete"))
     result = ("**Failed.** " if host.error else "") + wording.host_result(fleet, host)
-    return _link(host), code(scan["cluster"]["server"]), code(scan["scanned_at"]), *figures, result
+    cost = money(host.monthly_cost)
+    return _link(host), code(scan["cluster"]["server"]), code(scan["scanned_at"]), *figures, cost, result
 
 
 def _link(host: Host) -> str:

@@ -3,91 +3,104 @@
 
 from __future__ import annotations
 
-import typing as t
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from ...module_utils._objects.times import parse_time
 from ...module_utils._options.scan import STATES
-from .report import FailedScan, Report, Title
-from .wording import largest_first, printable
+from ...module_utils._plan.schema import Document
+from .amounts import largest_first
+from .prometheus_text import Gauge, Sample, exposition
+from .report import FailedScan, Report
+from .wording import printable
 
 _MAX_LABEL_VALUES = 20
-_MAX_LABEL_LENGTH = 253
-_OTHERS = "_other"  # No namespace, reason or device can have this name.
-
-
-class Gauge(t.NamedTuple):
-    name: str
-    help: str
-    value: float | Mapping[str, int]
-    label: str = ""
+_OTHERS = "_other"  # No namespace, reason, device or label value can have this name.
+_RECLAIMABLE = (  # The key in the plan, the metric's name and the start of its help.
+    ("cpu", "cpu_cores", "CPU"),
+    ("memory_bytes", "memory_bytes", "Memory"),
+    ("storage_bytes", "storage_bytes", "Storage"),
+    ("node_ports", "node_ports", "Node ports"),
+    ("load_balancers", "load_balancers", "Load balancers"),
+    ("monthly_cost", "monthly_cost", "Monthly price of all"),
+)
 
 
 def render(report: Report) -> str:
-    return _exposition([_scan_success(True), *_plan_gauges(report), *_result_gauges(report)], report.title)
+    gauges = [_scan_success(True), *_plan_gauges(report), *_team_gauges(report), *_result_gauges(report)]
+    return exposition(gauges, report.title)
 
 
 def render_failure(failure: FailedScan) -> str:
-    return f"# Scan failed: {printable(failure.error)}\n" + _exposition([_scan_success(False)], failure.title)
+    return f"# Scan failed: {printable(failure.error)}\n" + exposition([_scan_success(False)], failure.title)
 
 
 def _scan_success(success: bool) -> Gauge:
-    return Gauge("scan_success", "Whether the last scan succeeded.", int(success))
+    return Gauge("scan_success", "Whether the last scan succeeded.", _one(success))
 
 
 def _plan_gauges(report: Report) -> list[Gauge]:
-    plan, summary, freed = report.plan, report.summary, report.summary["reclaimable"]
+    plan, summary = report.plan, report.summary
     oldest = report.orphans[0]["age_seconds"] if report.orphans else 0
+    due = min((parse_time(group["due_at"]) for group in plan["groups"] if report.due_in(group)), default=None)
+    freed = {**summary["reclaimable"], "monthly_cost": summary.get("monthly_cost")}
     return [
-        Gauge("scan_timestamp_seconds", "When the scan began.", int(parse_time(plan["scanned_at"]))),
-        Gauge("unlisted_kinds", "Pairs of namespace and kind that could not be listed.", len(plan["unlisted"])),
-        Gauge("groups", "Groups by state.", {state: summary[state] for state in STATES}, "state"),
-        Gauge("orphans_by_reason", "Orphaned groups by reason.", _bounded(summary["by_reason"]), "reason"),
-        Gauge("orphans_by_namespace", "Orphaned groups by namespace.", _bounded(summary["by_namespace"]), "namespace"),
-        Gauge("oldest_orphan_age_seconds", "Age of the oldest orphaned group, or 0.", oldest),
-        Gauge("objects_to_delete", "Objects that the plan deletes.", summary["objects_to_delete"]),
-        Gauge("reclaimable_cpu_cores", "CPU that the plan frees.", freed["cpu"]),
-        Gauge("reclaimable_memory_bytes", "Memory that the plan frees.", freed["memory_bytes"]),
-        Gauge("reclaimable_devices", "Devices that the plan frees.", _bounded(freed["devices"]), "device"),
-        Gauge("reclaimable_node_ports", "Node ports that the plan frees.", freed["node_ports"]),
-        Gauge("reclaimable_load_balancers", "Load balancers that the plan frees.", freed["load_balancers"]),
+        Gauge("scan_info", "What the scan looked at.", [({"scope": report.scope}, 1)]),
+        Gauge("scan_timestamp_seconds", "When the scan began.", _one(int(parse_time(plan["scanned_at"])))),
+        Gauge("unlisted_kinds", "Pairs of namespace and kind that could not be listed.", _one(len(plan["unlisted"]))),
+        Gauge("groups", "Groups by state.", _each("state", {state: summary[state] for state in STATES})),
+        Gauge("orphans_by_reason", "Orphaned groups by reason.", _largest("reason", summary["by_reason"])),
+        Gauge("orphans_by_namespace", "Orphaned groups by namespace.", _largest("namespace", summary["by_namespace"])),
+        Gauge("orphans_by_policy", "Orphaned groups by policy.", _each("policy", report.by_policy)),
+        Gauge("orphans_by_failure", "Orphaned groups by how a pod failed.", _largest("reason", report.by_failure)),
+        Gauge("oldest_orphan_age_seconds", "Age of the oldest orphaned group, or 0.", _one(oldest)),
+        Gauge("next_due_timestamp_seconds", "When time alone next makes a group an orphan.", _one(due)),
+        Gauge("objects_to_delete", "Objects that the plan deletes.", _one(summary["objects_to_delete"])),
+        *_reclaimable_gauges([({}, freed)]),
     ]
+
+
+def _team_gauges(report: Report) -> Iterator[Gauge]:
+    teams = [
+        ({"label": key, "value": team.value if rank < _MAX_LABEL_VALUES else _OTHERS}, team)
+        for key, ranked in report.teams.items()
+        for rank, team in enumerate(ranked)
+    ]
+    yield Gauge("orphans_by_label", "Orphaned groups by label.", [(labels, team.orphaned) for labels, team in teams])
+    freed = [(labels, {**team.reclaimable, "monthly_cost": team.monthly_cost}) for labels, team in teams]
+    # Metrics of their own, so that a sum over the totals counts nothing twice.
+    yield from _reclaimable_gauges(freed, "_by_label", ", by label")
+
+
+def _reclaimable_gauges(
+    shares: Sequence[tuple[dict[str, str], Document]], suffix: str = "", help_suffix: str = ""
+) -> Iterator[Gauge]:
+    for key, name, noun in _RECLAIMABLE:
+        samples = [(labels, freed[key]) for labels, freed in shares if freed.get(key) is not None]
+        yield Gauge(f"reclaimable_{name}{suffix}", f"{noun} that the plan frees{help_suffix}.", samples)
+    devices = [
+        ({**labels, **device}, count)
+        for labels, freed in shares
+        for device, count in _largest("device", freed.get("devices") or {})
+    ]
+    yield Gauge(f"reclaimable_devices{suffix}", f"Devices that the plan frees{help_suffix}.", devices)
 
 
 def _result_gauges(report: Report) -> Iterator[Gauge]:
     # A prediction has metrics of its own, so that no query adds it to what really happened.
     prefix, run = ("predicted", "delete in check mode") if report.check_mode else ("delete", "delete")
     if report.result or report.delete_error:
-        yield Gauge(f"{prefix}_success", f"Whether the last {run} succeeded.", int(not report.delete_error))
-    yield Gauge(f"{prefix}_objects", f"Objects by their outcome in the last {run}.", report.counts, "outcome")
+        yield Gauge(f"{prefix}_success", f"Whether the last {run} succeeded.", _one(not report.delete_error))
+    yield Gauge(f"{prefix}_objects", f"Objects by their outcome in the last {run}.", _each("outcome", report.counts))
 
 
-def _bounded(counts: Mapping[str, int]) -> Mapping[str, int]:
-    # Summed, because two names may be equal once cleaned, and a repeated series fails the whole scrape.
-    series: Counter[str] = Counter()
-    for rank, (name, count) in enumerate(largest_first(counts)):
-        series[printable(name)[:_MAX_LABEL_LENGTH] if rank < _MAX_LABEL_VALUES else _OTHERS] += count
-    return series
+def _one(value: float | None) -> list[Sample]:
+    return [] if value is None else [({}, value)]
 
 
-def _exposition(gauges: Iterable[Gauge], title: Title) -> str:
-    common = [_label(name, value) for name, value in (("host", title.host), ("report", title.report)) if value]
-    lines = []
-    for gauge in gauges:
-        if isinstance(gauge.value, Mapping):
-            samples = [([*common, _label(gauge.label, key)], float(count)) for key, count in gauge.value.items()]
-        else:
-            samples = [(common, float(gauge.value))]
-        name = f"kubesweep_{gauge.name}"
-        if samples:
-            lines += [f"# HELP {name} {gauge.help}", f"# TYPE {name} gauge"]
-        for labels, value in samples:
-            selector = "{" + ",".join(labels) + "}" if labels else ""
-            lines.append(f"{name}{selector} {repr(value).removesuffix('.0')}")
-    return "\n".join(lines) + "\n"
+def _each(label: str, counts: Mapping[str, int]) -> list[Sample]:
+    return [({label: name}, count) for name, count in counts.items()]
 
 
-def _label(name: str, value: str) -> str:
-    escaped = printable(value).replace("\\", "\\\\").replace('"', '\\"')
-    return f'{name}="{escaped}"'
+def _largest(label: str, counts: Mapping[str, int]) -> list[Sample]:
+    ranked = enumerate(largest_first(counts))
+    return [({label: name if rank < _MAX_LABEL_VALUES else _OTHERS}, count) for rank, (name, count) in ranked]

@@ -4,14 +4,18 @@
 from __future__ import annotations
 
 import typing as t
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 
 from ...module_utils._delete.entries import RESULT_LISTS
+from ...module_utils._objects.times import parse_time
 from ...module_utils._options.scan import STATES
 from ...module_utils._plan.schema import Document
+from .scope import Policy, policies, scope
+from .teams import Team, ranked_teams
 
 _PREDICTIONS = {
     "deleted": "would_delete",
@@ -85,19 +89,67 @@ class Report:
     def terminating_namespaces(self) -> list[str]:
         return sorted({group["namespace"] for group in self.groups if group.get("namespace_terminating")})
 
+    @cached_property
+    def scope(self) -> str:
+        return scope(self._settings)
+
+    @cached_property
+    def policies(self) -> list[Policy]:
+        return policies(self._settings)
+
+    @property
+    def has_several_policies(self) -> bool:
+        return len(self.policies) > 1
+
+    @property
+    def by_policy(self) -> dict[str, int]:
+        """Orphaned groups of every policy, in the policies' order."""
+        return {**{policy.name: 0 for policy in self.policies}, **(self.summary.get("by_policy") or {})}
+
+    @cached_property
+    def by_failure(self) -> Counter[str]:
+        """Orphaned groups by how their pods failed. One whose pods failed in two ways counts twice."""
+        return Counter(reason for group in self.orphans for reason in failure_reasons(group))
+
+    @cached_property
+    def label_keys(self) -> list[str]:
+        return list(dict.fromkeys(self._settings.get("report_by") or ()))
+
+    @cached_property
+    def teams(self) -> dict[str, list[Team]]:
+        """By label key, for the keys that have any."""
+        return {key: teams for key in self.label_keys if (teams := ranked_teams(key, self.summary, self.orphans))}
+
+    @property
+    def explanations(self) -> list[Document]:
+        return self.plan.get("explanations") or []
+
+    def due_in(self, group: Document) -> float | None:
+        """Seconds from the scan until time alone makes the group an orphan, and never less than one."""
+        if not group.get("due_at") or group["state"] == "orphaned":
+            return None
+        return max(1, parse_time(group["due_at"]) - parse_time(self.plan["scanned_at"]))
+
     def rows_of(self, *result_lists: str) -> Iterator[tuple[Document, Outcome]]:
         for result_list in result_lists:
             name = outcome_name(result_list, self.check_mode)
             for row in self.result[result_list] if self.result else ():
-                yield row, Outcome(name, row.get("reason") or "", explanation(row))
+                yield row, Outcome(name, row.get("reason") or "", _row_detail(row))
 
     def objects_of(self, group: Document) -> Iterator[tuple[Document, Outcome]]:
         """The planned objects, then any pod that the delete met in the group although the plan lacks it."""
-        settled = dict(self._settled.get(group["id"], ()))
+        if group["id"] not in self._settled:
+            yield from zip(group["objects"], repeat(_UNTOUCHED))
+            return
+        settled = dict(self._settled[group["id"]])
         for obj in group["objects"]:
             yield obj, settled.pop(_identity(obj), _UNTOUCHED)
         for (kind, name, uid), outcome in settled.items():
             yield {"kind": kind, "api_version": "", "name": name, "uid": uid, "action": ""}, outcome
+
+    @property
+    def _settings(self) -> Document:
+        return self.plan.get("settings") or {}
 
     @cached_property
     def _settled(self) -> dict[str, dict[tuple[str, str, str | None], Outcome]]:
@@ -114,7 +166,20 @@ def _identity(obj: Document) -> tuple[str, str, str | None]:
     return obj["kind"], obj["name"], obj.get("uid")
 
 
-def explanation(row: Document) -> str:
+def endings(group: Document) -> list[Document]:
+    """How each of its failed pods ended."""
+    return [obj["ended"] for obj in group["objects"] if obj.get("ended")]
+
+
+def failure_reason(ended: Document) -> str:
+    return ended.get("reason") or "Unknown"
+
+
+def failure_reasons(group: Document) -> list[str]:
+    return list(dict.fromkeys(map(failure_reason, endings(group))))
+
+
+def _row_detail(row: Document) -> str:
     parts = [row.get("message") or row.get("detail")]
     if row.get("node"):
         parts.append(f"node {row['node']}")

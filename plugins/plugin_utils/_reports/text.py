@@ -1,20 +1,22 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The short report for the console. Cluster text comes last in a row, where no escaping can shift a column."""
+"""The short report for the console. Free text comes last in a row, where no escaping can shift a column."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from ...module_utils._delete.entries import RESULT_LISTS
 from ...module_utils._objects.times import roughly
 from ...module_utils._options.scan import STATES
 from ...module_utils._plan.schema import Document
-from .report import Report
-from .wording import printable, scope, spoken, why
+from .amounts import money, phrase
+from .report import FailedScan, Report
+from .wording import due, failures, joined, printable, spoken, summary_lines, why
 
 _MAX_ROWS = 50
+_MAX_LISTED = 5
 
 
 def render(report: Report) -> str:
@@ -22,17 +24,23 @@ def render(report: Report) -> str:
     context = f" (context {cluster['context']})" if cluster.get("context") else ""
     named = f", report {report.title.report}" if report.title.report else ""
     lines = [*_outcome(report), f"Cluster {cluster['server']}{context} at {report.plan['scanned_at']}{named}"]
-    if isinstance(settings := report.plan.get("settings"), Mapping):
-        lines.append(f"Scope: {scope(settings)}")
+    lines.append(f"Scope: {report.scope}")
     settled = set()
     if report.result:
         lines += [*_left_behind(report), *_gone(report), ""]
         settled = {row["group"] for name in RESULT_LISTS for row in report.result[name]}
     counts = ", ".join(f"{summary[state]} {state}" for state in STATES)
     lines.append(f"{summary['groups']} groups: {counts}; {summary['objects_to_delete']} objects to delete")
-    lines += _verdicts([group for group in report.plan["groups"] if group["id"] not in settled])
+    lines += summary_lines(report, str, _MAX_LISTED)
+    lines += _verdicts(report, [group for group in report.plan["groups"] if group["id"] not in settled])
+    lines += _explanations(report)
     # Cluster text must not move the cursor or start a line of its own.
     return "".join(printable(line).rstrip() + "\n" for line in lines)
+
+
+def render_failure(failure: FailedScan) -> str:
+    named = f" for report {failure.title.report}" if failure.title.report else ""
+    return printable(f"Scan failed{named}: {failure.error}") + "\n"
 
 
 def _outcome(report: Report) -> Iterator[str]:
@@ -54,25 +62,54 @@ def _left_behind(report: Report) -> Iterator[str]:
 
 
 def _gone(report: Report) -> Iterator[str]:
-    reasons = {group["id"]: why(group["reason"], group["detail"]) for group in report.plan["groups"]}
+    planned = {group["id"]: group for group in report.plan["groups"]}
     runs = groupby(report.rows_of("deleted", "released"), lambda pair: (pair[0]["group"], pair[1].name))
-    rows = [
-        (group, _kinds(row for row, _outcome in pairs), spoken(outcome), reasons.get(group, ""))
-        for (group, outcome), pairs in runs
-    ]
-    return _table(("GROUP", "OBJECTS", "RESULT", "WHY"), rows)
+    gone = [(group_id, outcome, [row for row, _outcome in pairs]) for (group_id, outcome), pairs in runs]
+    rows = []
+    for group_id, outcome, objects in gone[:_MAX_ROWS]:
+        group = planned.get(group_id, {"objects": []})
+        reason = joined(why(group.get("reason"), group.get("detail")), failures(group))
+        rows.append((group_id, *_facts(report, group), _kinds(objects), spoken(outcome), reason))
+    return _table(("GROUP", *_fact_titles(report), "OBJECTS", "RESULT", "WHY"), rows, len(gone))
 
 
-def _verdicts(groups: list[Document]) -> Iterator[str]:
+def _verdicts(report: Report, groups: list[Document]) -> Iterator[str]:
     groups.sort(key=lambda group: STATES.index(group["state"]))
     rows = [
         (
-            *(group["id"], group["state"], group["reason"], roughly(group["age_seconds"])),
-            *(_actions(group["objects"]), group["detail"]),
+            *(group["id"], group["state"], group["reason"], roughly(group["age_seconds"]), *_facts(report, group)),
+            *(_actions(group["objects"]), joined(group["detail"], failures(group), due(report, group))),
         )
         for group in groups[:_MAX_ROWS]
     ]
-    return _table(("GROUP", "STATE", "REASON", "AGE", "OBJECTS", "DETAIL"), rows, len(groups))
+    return _table(("GROUP", "STATE", "REASON", "AGE", *_fact_titles(report), "OBJECTS", "DETAIL"), rows, len(groups))
+
+
+def _fact_titles(report: Report) -> list[str]:
+    return ["POLICY", *(_without_domain(key).upper() for key in report.label_keys), "HOLDS", "COST/MONTH"]
+
+
+def _facts(report: Report, group: Document) -> list[str]:
+    labels = group.get("labels") or {}
+    return [
+        (group.get("policy") or "") if report.has_several_policies else "",
+        *(labels.get(key, "") for key in report.label_keys),
+        phrase(group.get("holds") or {}, _without_domain, short=True),
+        money(group.get("monthly_cost")),
+    ]
+
+
+def _without_domain(name: str) -> str:
+    """As kubectl heads the column of a label."""
+    return name.rpartition("/")[2]
+
+
+def _explanations(report: Report) -> Iterator[str]:
+    rows = [
+        (each["object"], each.get("group") or "", each.get("state") or "", why(each.get("reason"), each.get("detail")))
+        for each in report.explanations
+    ]
+    return _table(("EXPLAINED", "GROUP", "STATE", "WHY"), rows)
 
 
 def _actions(objects: Sequence[Document]) -> str:
@@ -88,9 +125,10 @@ def _table(header: Sequence[str], rows: Sequence[Sequence[str]], total: int = 0)
     if not rows:
         return
     yield ""
-    shown = [header, *rows[:_MAX_ROWS]]
-    widths = [max(map(len, column)) for column in zip(*shown, strict=True)]
-    for row in shown:
+    # A column with nothing under its title is left out.
+    columns = [column for column in zip(header, *rows[:_MAX_ROWS], strict=True) if any(column[1:])]
+    widths = [max(map(len, column)) for column in columns]
+    for row in zip(*columns, strict=True):
         yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
     if (hidden := max(total, len(rows)) - _MAX_ROWS) > 0:
         yield f"... and {hidden} more"

@@ -1,14 +1,16 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The phrases and figures that the formats share."""
+"""The phrases that the formats share."""
 
 from __future__ import annotations
 
-import typing as t
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from ...module_utils._objects.times import roughly
 from ...module_utils._plan.schema import Document
+from .amounts import largest_first, monthly, phrase
 from .fleet import Fleet, Host
-from .report import Report
+from .report import Report, endings, failure_reason
 
 CHECK_MODE = "Check mode: this is a prediction. Nothing in the cluster was changed."
 UNLISTED = "Some kinds could not be listed, so this report may miss objects."
@@ -30,11 +32,6 @@ _SPOKEN = {
 }
 
 
-class Figure(t.NamedTuple):
-    label: str
-    amount: str
-
-
 def printable(text: str) -> str:
     """Cluster text must not start a line, reverse its neighbours or fail to encode."""
     return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
@@ -42,25 +39,6 @@ def printable(text: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def largest_first(counts: Mapping[str, int]) -> list[tuple[str, int]]:
-    return sorted(counts.items(), key=lambda item: (-item[1], item[0]))
-
-
-def scope(settings: Document) -> str:
-    """What a scan looked at."""
-
-    def listed(name: str) -> str:
-        entries = value if isinstance(value := settings.get(name), list) else []
-        return ", ".join(map(str, entries[:10])) + (f" and {len(entries) - 10} more" if entries[10:] else "")
-
-    if settings.get("all_namespaces"):
-        where = "all namespaces" + (f" but {left_out}" if (left_out := listed("exclude_namespaces")) else "")
-    else:
-        where = f"namespace{'s' if ', ' in listed('namespaces') else ''} {listed('namespaces')}"
-    selectors = listed("label_selectors")
-    return f"{where}; preset {settings.get('preset') or 'none'}" + (f"; selectors {selectors}" if selectors else "")
 
 
 def headline(report: Report) -> str:
@@ -95,8 +73,8 @@ def _orphans(count: int) -> str:
 
 
 def _done(counts: Mapping[str, int]) -> str:
-    phrase = outcomes(counts)
-    return f"; {phrase}" if phrase else ""
+    done = outcomes(counts)
+    return f"; {done}" if done else ""
 
 
 def outcomes(counts: Mapping[str, int]) -> str:
@@ -116,17 +94,56 @@ def why(reason: str | None, detail: str | None) -> str:
     return f"{reason}: {detail}" if reason and detail else reason or detail or ""
 
 
-def capacity(reclaimable: Document) -> list[Figure]:
-    """All but the devices, whose names come from the cluster."""
-    return [
-        Figure("CPU cores", f"{reclaimable['cpu']:,.3f}".rstrip("0").rstrip(".")),
-        Figure("Memory", _binary_size(reclaimable["memory_bytes"])),
-        Figure("Node ports", f"{reclaimable['node_ports']:,}"),
-        Figure("Load balancers", f"{reclaimable['load_balancers']:,}"),
-    ]
+def joined(*parts: str | None) -> str:
+    return "; ".join(filter(None, parts))
 
 
-def _binary_size(count: int) -> str:
-    units = ("B", "KiB", "MiB", "GiB", "TiB", "PiB")
-    power = min(max(count.bit_length() - 1, 0) // 10, len(units) - 1)
-    return f"{count / 1024**power:,.1f}".removesuffix(".0") + f" {units[power]}"
+def first_of(entries: Sequence[str], limit: int) -> str:
+    more = len(entries) - limit
+    return ", ".join(entries[:limit]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def ending(ended: Document | None) -> str:
+    """Such as "OOMKilled, exit 137, on gpu-1"."""
+    if not ended:
+        return ""
+    code, node = ended.get("exit_code"), ended.get("node")
+    parts = (ended.get("reason") or "Failed", "" if code is None else f"exit {code}", f"on {node}" if node else "")
+    return ", ".join(filter(None, parts))
+
+
+def failures(group: Document) -> str:
+    """How a group's failed pods ended: one in full, several as a count of each reason."""
+    ended = endings(group)
+    if len(ended) < 2:
+        return ending(ended[0]) if ended else ""
+    return first_of([f"{n} x {reason}" for reason, n in largest_first(Counter(map(failure_reason, ended)))], 3)
+
+
+def due(report: Report, group: Document) -> str:
+    seconds = report.due_in(group)
+    return f"due in {roughly(seconds)}" if seconds else ""
+
+
+def summary_lines(
+    report: Report, quote: Callable[[str], str], limit: int, max_labels: int | None = None
+) -> Iterator[str]:
+    """The totals that have something to say, as plain text. `quote` gets all text from the cluster."""
+
+    def tally(counts: Mapping[str, int]) -> str:
+        return first_of([f"{quote(name)} {count:,}" for name, count in largest_first(counts) if count], limit)
+
+    summary = report.summary
+    if freed := joined(phrase(summary["reclaimable"], quote), monthly(summary.get("monthly_cost"))):
+        yield f"Reclaimable: {freed}"
+    if report.has_several_policies and (policies := tally(report.by_policy)):
+        yield f"Orphans by policy: {policies}"
+    for key, teams in list(report.teams.items())[:max_labels]:
+        costs = (monthly(team.monthly_cost) for team in teams)
+        shares = [
+            f"{quote(team.name)} {team.orphaned:,}" + (f" ({cost})" if cost else "")
+            for team, cost in zip(teams, costs, strict=True)
+        ]
+        yield f"Orphans by {quote(key)}: {first_of(shares, limit)}"
+    if report.by_failure:
+        yield f"Orphans by failure: {tally(report.by_failure)}"

@@ -5,27 +5,38 @@
 const PAGE_SIZE = 50;
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
+const menus = [...document.querySelectorAll("[data-choice]")];
 const groups = data.groups.map(readGroup);
 const view = { words: [], filters: new Map(), sort: null, descending: false, page: 0, expanded: new Set() };
 let sorted = groups;
 let matching = groups;
 
 function readGroup(row) {
-  const [id, namespace, jobId, state, reason, detail, ageSeconds, age, ageBand, namespaceTerminating, members] = row;
-  const objects = members.map(([kind, name, action, why, outcome, outcomeWhy]) => (
-    { kind, name, planned: data.planned[action] ?? (action || "not in the plan"), why, outcome, outcomeWhy }
+  const [
+    id, namespace, jobId, state, reason, detail, ageSeconds, age, ageBand, namespaceTerminating, members,
+    policy, teams, holds, monthlyCost, cost, due, failures, failureReasons,
+  ] = row;
+  const objects = members.map(([kind, name, action, why, outcome, outcomeWhy, ended]) => (
+    { kind, name, planned: data.planned[action] ?? (action || "not in the plan"), why, outcome, outcomeWhy, ended }
   ));
-  return {
+  const group = {
     id, namespace, jobId, state, reason, detail, ageSeconds, age, ageBand, namespaceTerminating, objects,
+    policy, teams, holds, monthlyCost, cost, due, failures, failureReasons,
     stateRank: data.states.indexOf(state),
     size: objects.length,
   };
+  teams.forEach((team, position) => { group[`label${position}`] = team; });
+  return group;
 }
 
 function searchText(group) {
-  group.searchText ??= [group.id, group.jobId, group.state, group.reason, group.detail]
-    .concat(group.objects.flatMap(Object.values)).join("\n").toLowerCase();
+  group.searchText ??= [group.id, group.jobId, group.state, group.reason, group.detail, group.policy, group.holds]
+    .concat(group.teams, group.objects.flatMap(Object.values)).join("\n").toLowerCase();
   return group.searchText;
+}
+
+function has(group, field, value) {
+  return Array.isArray(group[field]) ? group[field].includes(value) : group[field] === value;
 }
 
 function element(tag, className, ...children) {
@@ -49,25 +60,35 @@ function fates(group) {
 
 function objectsRow(group) {
   const list = element("ul", "objects");
-  for (const { kind, name, planned, why, outcome, outcomeWhy } of group.objects) {
+  for (const { kind, name, planned, why, outcome, outcomeWhy, ended } of group.objects) {
     list.append(element("li", "",
       element("span", "kind", kind),
-      element("code", "", name),
+      element("span", "", element("code", "", name), ended && element("small", "", ended)),
       element("span", "", planned, why && element("small", "", why)),
       element("span", "", outcome && element("strong", "", fate(outcome)), outcomeWhy && element("small", "", outcomeWhy)),
     ));
   }
   const cell = element("td", "", list, group.jobId && element("small", "", `Job id: ${group.jobId}`));
-  cell.colSpan = 5;
+  cell.colSpan = 5 + data.columns.holds + data.columns.cost;
   return element("tr", "details", cell);
+}
+
+function owners(group) {
+  const teams = group.teams.map((team, position) => team !== "(none)" && `${data.labelKeys[position]}: ${team}`);
+  const parts = [group.policy && `policy: ${group.policy}`, ...teams].filter(Boolean);
+  return parts.length && element("small", "", parts.join(" · "));
 }
 
 function groupRows(group) {
   const toggle = element("button", "toggle", element("bdi", "", group.id));
   const row = element("tr", "group",
-    element("td", "", toggle, group.namespaceTerminating && element("small", "trouble", "namespace is being deleted")),
-    element("td", "", element("span", `badge ${group.state}`, group.state)),
-    element("td", "", group.reason, element("small", "", group.detail)),
+    element("td", "name", toggle, owners(group),
+      group.namespaceTerminating && element("small", "trouble", "namespace is being deleted")),
+    element("td", "", element("span", `badge ${group.state}`, group.state), group.due && element("small", "due", group.due)),
+    element("td", "why", group.reason, element("small", "", group.detail),
+      group.failures && element("small", "trouble", group.failures)),
+    data.columns.holds && element("td", "", group.holds),
+    data.columns.cost && element("td", "number cost", group.cost),
     element("td", "number", group.age),
     element("td", "", ...fates(group)),
   );
@@ -102,19 +123,26 @@ function showPage(page) {
 function refresh() {
   const filters = [...view.filters];
   matching = sorted.filter((group) => (
-    filters.every(([field, value]) => group[field] === value) && view.words.every((word) => searchText(group).includes(word))
+    filters.every(([field, value]) => has(group, field, value)) && view.words.every((word) => searchText(group).includes(word))
   ));
   for (const button of document.querySelectorAll("[data-field]")) {
-    button.setAttribute("aria-pressed", view.filters.get(button.dataset.field) === button.dataset.value);
+    button.setAttribute("aria-pressed", isChosen(button.dataset));
   }
+  for (const menu of menus) menu.value = view.filters.get(menu.dataset.choice) ?? "";
   byId("clear").hidden = !filters.length && !view.words.length;
   showPage(0);
 }
 
+function isChosen({ field, value }) {
+  return view.filters.get(field) === value && (field === "state" || view.filters.get("state") === "orphaned");
+}
+
 function toggleFilter({ field, value }) {
-  const chosen = view.filters.get(field) !== value;
-  // The charts count orphans only: a bar implies that state, and another state ends the bars' filters.
-  if (field === "state") view.filters.clear();
+  const chosen = !isChosen({ field, value });
+  // The charts count orphans only: a bar implies that state, and another state ends the filters that no menu shows.
+  if (field === "state") {
+    view.filters = new Map([...view.filters].filter(([name]) => menus.some((menu) => menu.dataset.choice === name)));
+  }
   if (chosen) view.filters.set("state", "orphaned").set(field, value);
   else view.filters.delete(field);
   if (field !== "state" && view.filters.size === 1) view.filters.clear();
@@ -123,7 +151,7 @@ function toggleFilter({ field, value }) {
 
 function sortBy(button) {
   const field = button.dataset.sort;
-  const numeric = field === "ageSeconds" || field === "size";
+  const numeric = ["ageSeconds", "size", "monthlyCost"].includes(field);
   view.descending = view.sort === field ? !view.descending : numeric;
   view.sort = field;
   const sign = view.descending ? -1 : 1;
@@ -135,6 +163,17 @@ function sortBy(button) {
 
 for (const button of document.querySelectorAll("[data-field]")) {
   button.addEventListener("click", () => toggleFilter(button.dataset));
+}
+for (const menu of menus) {
+  const field = menu.dataset.choice;
+  for (const value of [...new Set(groups.map((group) => group[field]))].filter(Boolean).sort()) {
+    menu.append(new Option(value, value));
+  }
+  menu.addEventListener("change", () => {
+    if (menu.value) view.filters.set(field, menu.value);
+    else view.filters.delete(field);
+    refresh();
+  });
 }
 for (const button of document.querySelectorAll("[data-sort]")) {
   button.addEventListener("click", () => sortBy(button));

@@ -1,6 +1,6 @@
 """Plans, results and fleets for the tests of the reports."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 from plugins.module_utils._delete.entries import RESULT_LISTS
 from plugins.module_utils._options.scan import STATES
@@ -94,16 +94,110 @@ FAILED_RESULT = result_of(
 
 def everywhere(text: str) -> tuple[dict, dict]:
     """A plan and a result with `text` in every field that a cluster, a server or an edited file can fill."""
-    obj = member(text, text, text, uid=text, api_version=text, reason=text, detail=text)
-    only = group(text, text, id=text, reason=text, detail=text, objects=[obj], namespace_terminating=True)
-    plan = plan_of(
+    ended = {"reason": text, "exit_code": 1, "node": text}
+    obj = member(text, text, text, uid=text, api_version=text, reason=text, detail=text, ended=ended)
+    facts = {"policy": text, "labels": {text: text}, "holds": {"devices": {text: 1}}, "monthly_cost": 1.5}
+    only = group(text, text, id=text, reason=text, detail=text, objects=[obj], namespace_terminating=True, **facts)
+    lists = {key: [text] for key in ("namespaces", "namespace_selectors", "exclude_namespaces", "label_selectors")}
+    plan = with_facts(
         [only],
+        [{"name": text, "preset": text, **lists}, {"name": "rest"}],
+        [text],
         cluster={"server": text, "context": text, "uid": text},
         unlisted=[{"namespace": text, "kind": text, "reason": text}],
+        explanations=[dict.fromkeys(("object", "group", "state", "reason", "detail"), text)],
     )
-    plan["summary"]["reclaimable"]["devices"] = {text: 1}
     return plan, result_of(text, errors=[row(only, 0, message=text, reason=text, node=text, finalizers=[text])])
 
 
 def large_plan(count: int = 10_000) -> dict:
     return plan_of([group(f"job-{n:05}", f"team-{n % 300}", age_seconds=60 * n) for n in range(count)])
+
+
+def with_facts(groups: list[dict], policies: list[dict], report_by: list[str] = (), **fields: object) -> dict:
+    """A plan of format 2, whose summary follows from its groups. It has prices if a group has a cost."""
+    plan = plan_of(groups, format=2, settings={"all_namespaces": True, "policies": policies}, **fields)
+    orphans = [each for each in groups if each["state"] == "orphaned"]
+    priced = any("monthly_cost" in each for each in groups)
+
+    def share(members: list[dict]) -> dict:
+        held = [each["holds"] for each in members]
+        keys = ("cpu", "memory_bytes", "storage_bytes", "node_ports", "load_balancers")
+        freed = {key: sum(each.get(key, 0) for each in held) for key in keys}
+        freed["devices"] = dict(sum((Counter(each.get("devices")) for each in held), Counter()))
+        cost = {"monthly_cost": sum(each.get("monthly_cost", 0) for each in members)} if priced else {}
+        return {"orphaned": len(members), "reclaimable": freed, **cost}
+
+    def by_value(key: str) -> dict:
+        teams = defaultdict(list)
+        for each in orphans:
+            teams[each["labels"].get(key, "_none")].append(each)
+        return {value: share(members) for value, members in teams.items()}
+
+    plan["summary"].update(share(orphans), by_policy=dict(Counter(each["policy"] for each in orphans)))
+    if report_by:
+        plan["settings"]["report_by"] = list(report_by)
+        plan["summary"]["by_label"] = {key: by_value(key) for key in report_by}
+    return plan
+
+
+def failed_pod(name: str, reason: str | None, exit_code: int | None = None, node: str | None = None) -> dict:
+    return member("Pod", name, ended={"reason": reason, "exit_code": exit_code, "node": node})
+
+
+GIB = 2**30
+POLICIES = [
+    {"name": "training", "preset": "dstack", "namespaces": ["ml-*"], "label_selectors": ["app=dstack"]},
+    {"name": "spark", "preset": "spark", "all_namespaces": True},
+    {"name": "rest", "preset": "any", "all_namespaces": True},
+]
+TRAIN = group(
+    "train",
+    "ml-a",
+    reason="inactive",
+    detail="Not an active id",
+    age_seconds=50 * HOUR,
+    policy="training",
+    labels={"team": "vision"},
+    holds={"cpu": 8.0, "memory_bytes": 64 * GIB, "devices": {"nvidia.com/gpu": 2}},
+    monthly_cost=4200.0,
+)
+OOM = group(
+    "oom",
+    detail="Failed 2d ago",
+    age_seconds=49 * HOUR,
+    objects=[failed_pod("oom", "OOMKilled", 137, "node-1"), member("PersistentVolumeClaim", "oom")],
+    policy="rest",
+    labels={"team": "web"},
+    holds={"storage_bytes": 100 * GIB},
+    monthly_cost=10.5,
+)
+STRAY = group("stray", detail="Succeeded 3h ago", policy="rest", labels={}, holds={}, monthly_cost=0.0)
+RECENT = group(
+    "recent",
+    state="retained",
+    reason="retention",
+    detail="Succeeded 10m ago",
+    due_at="2026-01-01T00:50:00Z",
+    policy="rest",
+    labels={"team": "vision"},
+    holds={"load_balancers": 1},
+    monthly_cost=18.0,
+)
+SERVING = {**LIVE, "policy": "spark", "labels": {"team": "data"}, "holds": {"cpu": 0.5}, "monthly_cost": 10.0}
+EXPLANATIONS = [
+    {"object": "ci/Pod/recent", "group": "ci/recent", "state": "retained", "reason": "retention", "detail": "Too new"},
+    {"object": "ci/Pod/typo", "group": None, "state": None, "reason": "not_found", "detail": "It does not exist"},
+]
+TEAMS_PLAN = with_facts([TRAIN, OOM, STRAY, RECENT, SERVING], POLICIES, ["team"], explanations=EXPLANATIONS)
+
+
+def large_teams_plan(count: int = 10_000) -> dict:
+    def numbered(n: int) -> dict:
+        like = (TRAIN, OOM, STRAY, RECENT, OOM)[n % 5]
+        name, namespace = f"job-{n:05}", f"space-{n % 300}"
+        identity = {"id": f"{namespace}/{name}", "namespace": namespace, "name": name, "job_id": name}
+        objects = [{**obj, "name": name, "uid": f"{n:034}-{i}"} for i, obj in enumerate(like["objects"])]
+        return {**like, **identity, "objects": objects, "labels": {"team": f"team-{n % 41}"}, "age_seconds": 300 * n}
+
+    return with_facts([numbered(n) for n in range(count)], POLICIES, ["team"])

@@ -14,6 +14,7 @@ from tests.unit.plugin_utils.reports.samples import (
     CLEAN_RESULT,
     FAILED_RESULT,
     PLAN,
+    TEAMS_PLAN,
     UNPRINTABLE,
     everywhere,
     group,
@@ -35,7 +36,7 @@ def test_the_default_is_the_console_table():
 
 @pytest.mark.parametrize("format", ["pdf", None, ["md"]])
 def test_an_unknown_format_is_refused(format):
-    with pytest.raises(AnsibleFilterError, match="is not one of text, json, md, html, csv, prom"):
+    with pytest.raises(AnsibleFilterError, match="is not one of text, json, md, html, csv, prom, brief"):
         orphan_report(PLAN, format)
 
 
@@ -104,12 +105,12 @@ def test_control_characters_reach_no_report(format):
 
 @every_format
 def test_the_inputs_are_left_as_they_were(format):
-    plan, result = copy.deepcopy((PLAN, FAILED_RESULT))
+    plan, result = copy.deepcopy((TEAMS_PLAN, FAILED_RESULT))
     orphan_report(plan, format, result)
-    assert (plan, result) == (PLAN, FAILED_RESULT)
+    assert (plan, result) == (TEAMS_PLAN, FAILED_RESULT)
 
 
-@pytest.mark.parametrize("format", ["md", "html", "csv", "prom"])
+@pytest.mark.parametrize("format", ["md", "html", "csv", "prom", "brief"])
 def test_check_mode_calls_nothing_deleted(format):
     claim = re.compile(r"(?<!would be )(?<!being )deleted", re.I)
     assert claim.search(orphan_report(PLAN, format, FAILED_RESULT))
@@ -120,7 +121,7 @@ def test_check_mode_calls_nothing_deleted(format):
         assert not claim.search(orphan_index(fleet, format, check_mode=True))
 
 
-@pytest.mark.parametrize("format", ["text", "md", "html"])
+@pytest.mark.parametrize("format", ["text", "md", "html", "brief"])
 def test_the_title_names_the_report(format):
     assert "nightly" in orphan_report(PLAN, format, name="east", report="nightly")
     assert orphan_report(PLAN, format, name="east", report="") == orphan_report(PLAN, format, name="east")

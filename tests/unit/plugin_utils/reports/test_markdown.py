@@ -15,13 +15,17 @@ from tests.unit.plugin_utils.reports.samples import (
     FAILED_RESULT,
     HOSTILE,
     PLAN,
+    STRAY,
+    TEAMS_PLAN,
     everywhere,
+    failed_pod,
     group,
     host_of,
     large_plan,
     plan_of,
     result_of,
     row,
+    with_facts,
 )
 
 
@@ -102,16 +106,39 @@ def test_long_lists_are_cut_with_a_count():
 
 @pytest.mark.parametrize("filler", ["|", "`", "🙂"])
 def test_the_worst_input_stays_far_below_a_mebibyte(filler):
-    long = filler * 3000
+    long = filler * 600
+    keys = [f"{long}{n}" for n in range(12)]
+
+    def facts(name: str) -> dict:
+        return {
+            "policy": name,
+            "reason": name,
+            "detail": long,
+            "namespace_terminating": True,
+            "monthly_cost": 1e15,
+            "labels": dict.fromkeys(keys, name),
+            "holds": {"devices": dict.fromkeys(keys, 1)},
+            "objects": [failed_pod(name, name, 1, long)],
+        }
+
     groups = [
-        group(f"{long}{n}", f"{long}{n}", state, reason=f"{long}{n}", detail=long, namespace_terminating=True)
+        group(f"{long}{n}", f"{long}{n}", state, **facts(f"{long}{n}"))
         for n in range(150)
         for state in ("orphaned", "active")
     ]
-    plan = plan_of(groups, cluster={"server": long}, unlisted=[{"namespace": long, "kind": long, "reason": long}] * 150)
+    policies = [{"name": f"{long}{n}", "preset": long, "namespaces": keys} for n in range(150)]
+    explanations = [dict.fromkeys(("object", "group", "state", "detail"), long)] * 150
+    plan = with_facts(
+        groups,
+        policies,
+        keys,
+        explanations=explanations,
+        cluster={"server": long},
+        unlisted=[{"namespace": long, "kind": long, "reason": long}] * 150,
+    )
     result = result_of(long * 500, errors=[row(each, 0, message=long) for each in groups])
     fleet = {f"{long[:60]}{n}": host_of(plan, result, long) for n in range(150)}
-    assert len(orphan_report(plan, "md", result, name=long).encode()) < 2**18
+    assert len(orphan_report(plan, "md", result, name=long).encode()) < 2**19
     assert len(orphan_index(fleet, "md").encode()) < 2**18
 
 
@@ -127,7 +154,9 @@ def test_any_punctuation_stays_inside_code_spans(text):
 
 
 def test_hostile_text_reads_as_it_was_written():
-    assert tables(documents(HOSTILE)[0])[1][0][:3] == [HOSTILE] * 3
+    _left, [explained], _teams, [orphan], _policies = tables(documents(HOSTILE)[0])
+    assert [*explained[:2], orphan[0], *orphan[3:5]] == [HOSTILE] * 5
+    assert orphan[1:3] == [HOSTILE[:63] + "…"] * 2
 
 
 def test_the_index_names_failed_hosts_first_and_links_every_host():
@@ -154,3 +183,26 @@ def test_the_index_names_failed_hosts_first_and_links_every_host():
 
 def test_a_fleet_that_failed_altogether_is_not_called_clean():
     assert orphan_index({"dead": {"error": ""}}, "md").startswith("## 1 of 1 host failed\n")
+
+
+def test_policies_teams_and_prices():
+    report = orphan_report(TEAMS_PLAN, "md")
+    explanations, teams, orphans, others, policies = tables(report)
+    gpus = "2 nvidia.com/gpu, 8 CPU, 64 GiB memory"
+    assert explanations[1] == ["ci/Pod/typo", "", "", "not_found: It does not exist"]
+    assert teams == [
+        ["vision", "1", "2d2h", gpus, "4,200.00"],
+        ["web", "1", "2d1h", "100 GiB storage", "10.50"],
+        ["(none)", "1", "3h", "", ""],
+    ]
+    assert orphans[1] == [
+        *("ci/oom", "rest", "web", "finished", "Failed 2d ago", "OOMKilled, exit 137, on node-1"),
+        *("2d1h", "100 GiB storage", "10.50", "2 to delete"),
+    ]
+    assert others[0][-4:] == ["in 50m", "1 load balancer", "18.00", "3 to keep"]
+    assert policies[0] == ["training", "dstack", "namespaces ml-*; selectors app=dstack"]
+    assert "Storage: 100 GiB · Devices: `nvidia.com/gpu` 2 · Monthly cost: 4,210.50" in report
+
+
+def test_one_policy_and_nothing_held_add_no_column():
+    assert "| Group | Reason | Why | Age | Objects |" in orphan_report(with_facts([STRAY], [{"name": "rest"}]), "md")

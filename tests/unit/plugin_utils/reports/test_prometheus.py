@@ -6,9 +6,11 @@ from tests.unit.plugin_utils.reports.samples import (
     FAILED_RESULT,
     HOSTILE,
     PLAN,
+    TEAMS_PLAN,
     everywhere,
     group,
     large_plan,
+    large_teams_plan,
     plan_of,
 )
 
@@ -26,6 +28,7 @@ def series(plan: dict, result: dict | None = None, **options: object) -> dict[tu
 def test_the_gauges_of_a_plan():
     assert series(PLAN) == {
         ("scan_success",): 1,
+        ("scan_info", "preset none"): 1,
         ("scan_timestamp_seconds",): 1767225600,
         ("unlisted_kinds",): 0,
         ("groups", "orphaned"): 3,
@@ -81,8 +84,15 @@ def test_label_values_are_bounded_and_still_add_up():
 
 def test_hostile_text_stays_one_label_value():
     values = series(*everywhere(HOSTILE), name=HOSTILE)
-    for metric in ("orphans_by_reason", "orphans_by_namespace", "reclaimable_devices"):
+    for metric in (
+        "orphans_by_reason",
+        "orphans_by_namespace",
+        "reclaimable_devices",
+        "orphans_by_policy",
+        "orphans_by_failure",
+    ):
         assert values[metric, HOSTILE, HOSTILE] == 1
+    assert values["reclaimable_devices_by_label", HOSTILE, HOSTILE, HOSTILE, HOSTILE] == 1
 
 
 def test_names_that_are_equal_once_cleaned_make_one_series():
@@ -95,3 +105,34 @@ def test_two_reports_of_one_host_share_no_series():
     assert 'success{host="east",report="nightly"} 0' in orphan_report(
         {"error": "no"}, "prom", name="east", report="nightly"
     )
+
+
+def test_policies_teams_and_prices():
+    expected = {
+        ("orphans_by_policy", "training"): 1,
+        ("orphans_by_policy", "spark"): 0,
+        ("orphans_by_policy", "rest"): 2,
+        ("orphans_by_failure", "OOMKilled"): 1,
+        ("next_due_timestamp_seconds",): 1767225600 + 50 * 60,
+        ("reclaimable_storage_bytes",): 100 * 2**30,
+        ("reclaimable_monthly_cost",): 4210.5,
+        ("orphans_by_label", "team", "vision"): 1,
+        ("orphans_by_label", "team", "_none"): 1,
+        ("reclaimable_cpu_cores_by_label", "team", "vision"): 8,
+        ("reclaimable_storage_bytes_by_label", "team", "web"): 100 * 2**30,
+        ("reclaimable_devices_by_label", "team", "vision", "nvidia.com/gpu"): 2,
+        ("reclaimable_monthly_cost_by_label", "team", "web"): 10.5,
+    }
+    values = series(TEAMS_PLAN)
+    assert {key: values.get(key) for key in expected} == expected
+
+
+def test_teams_are_bounded_and_still_add_up():
+    values = series(large_teams_plan(1000))
+    for by_label, total in [
+        ("orphans_by_label", values["groups", "orphaned"]),
+        ("reclaimable_monthly_cost_by_label", values["reclaimable_monthly_cost",]),
+        ("reclaimable_devices_by_label", values["reclaimable_devices", "nvidia.com/gpu"]),
+    ]:
+        shares = [value for key, value in values.items() if key[0] == by_label]
+        assert (len(shares), sum(shares)) == (21, total)

@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What a scan looked at, and under which policies, in words."""
+
+from __future__ import annotations
+
+import typing as t
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from ...module_utils._plan.schema import Document
+
+_MAX_LISTED = 10
+_UNNAMED = "default"  # What a scan calls its one policy when there is no preset to name it after.
+
+
+class Policy(t.NamedTuple):
+    name: str
+    preset: str
+    scope: str
+
+
+def policies(settings: Document) -> list[Policy]:
+    """Empty for a plan of format 1."""
+    return [
+        Policy(entry["name"], entry.get("preset") or "", _joined(_where(entry) or _where(settings), _selectors(entry)))
+        for entry in settings.get("policies") or ()
+    ]
+
+
+def scope(settings: Document) -> str:
+    entries = settings.get("policies") or [settings]
+    if len(entries) > 1:
+        return _joined(_where(settings) or _where_any(entries), f"policies {_listed([e['name'] for e in entries])}")
+    [only] = entries
+    preset, name = only.get("preset"), only.get("name")
+    policy = "" if name in (None, preset, _UNNAMED) else f"policy {name}"
+    return _joined(_where(only) or _where(settings), policy, f"preset {preset or 'none'}", _selectors(only))
+
+
+def _where(options: Document) -> str:
+    names, selectors, excluded = (
+        _entries(options, key) for key in ("namespaces", "namespace_selectors", "exclude_namespaces")
+    )
+    if names and not options.get("all_namespaces"):
+        patterns = [name for name in names if "*" in name or "?" in name]
+        where = f"namespace{'s' if patterns or names[1:] else ''} {_listed(names)}"
+        excluded = [name for name in excluded if any(fnmatchcase(name, pattern) for pattern in patterns)]
+    elif selectors or options.get("all_namespaces"):
+        where = "all namespaces"
+    else:
+        return ""
+    labelled = f" labelled {_listed(selectors)}" if selectors else ""
+    return where + labelled + (f" but {_listed(excluded)}" if excluded else "")
+
+
+def _where_any(entries: Sequence[Document]) -> str:
+    """For a task that leaves the scope to its policies."""
+    named = [e for e in entries if not e.get("all_namespaces") and not e.get("namespace_selectors")]
+    names = list(dict.fromkeys(name for entry in named for name in _entries(entry, "namespaces")))
+    places = [_where({"namespaces": names}), *(_where(entry) for entry in entries if entry not in named)]
+    return _listed(list(dict.fromkeys(filter(None, places))), " and ")
+
+
+def _selectors(options: Document) -> str:
+    selectors = _entries(options, "label_selectors")
+    return f"selectors {_listed(selectors)}" if selectors else ""
+
+
+def _entries(options: Document, key: str) -> list[str]:
+    value = options.get(key)
+    return list(map(str, value)) if isinstance(value, list) else []
+
+
+def _listed(entries: Sequence[str], separator: str = ", ") -> str:
+    more = len(entries) - _MAX_LISTED
+    return separator.join(entries[:_MAX_LISTED]) + (f" and {more} more" if more > 0 else "")
+
+
+def _joined(*parts: str) -> str:
+    return "; ".join(filter(None, parts))

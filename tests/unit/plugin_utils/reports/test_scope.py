@@ -1,0 +1,70 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from plugins.filter.orphan_index import orphan_index
+from plugins.filter.orphan_report import orphan_report
+from plugins.plugin_utils._reports.formats import INDEX_FORMATS, REPORT_FORMATS
+from plugins.plugin_utils._reports.scope import policies, scope
+from tests.unit.plugin_utils.reports.samples import POLICIES, TEAMS_PLAN, host_of
+
+FORMAT_1 = json.loads((Path(__file__).parents[2] / "module_utils/plan/plan_format_1.json").read_text())
+WORDED = [format for format in REPORT_FORMATS if format != "json"]
+SYSTEM = {"exclude_namespaces": ["kube-system", "data-keep"]}
+CI, ML = {"name": "ci", "namespaces": ["ci"]}, {"name": "ml", "namespaces": ["ml-*", "ci"]}
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"namespaces": ["ci"], "policies": [{**CI, "name": "any", "preset": "any"}]}, "namespace ci; preset any"),
+        (
+            {"policies": [{**CI, "name": "default", "label_selectors": ["a"]}]},
+            "namespace ci; preset none; selectors a",
+        ),
+        ({"all_namespaces": True, "policies": [{**CI, "preset": "any"}]}, "namespace ci; policy ci; preset any"),
+        (
+            {"all_namespaces": True, **SYSTEM, "policies": [CI, ML]},
+            "all namespaces but kube-system, data-keep; policies ci, ml",
+        ),
+        ({"namespaces": ["data-*"], **SYSTEM}, "namespaces data-* but data-keep; preset none"),
+        ({"namespace_selectors": ["env=ci"]}, "all namespaces labelled env=ci; preset none"),
+        ({"policies": [CI, ML]}, "namespaces ci, ml-*; policies ci, ml"),
+        (
+            {"policies": [CI, {"name": "dev", "namespace_selectors": ["env=dev"]}]},
+            "namespace ci and all namespaces labelled env=dev; policies ci, dev",
+        ),
+        ({"namespaces": list("abcdefghijkl")}, "namespaces a, b, c, d, e, f, g, h, i, j and 2 more; preset none"),
+    ],
+)
+def test_the_scope_in_words(settings, words):
+    assert scope(settings) == words
+
+
+def test_a_policy_without_a_scope_has_the_tasks():
+    assert policies({"namespaces": ["a"], "policies": [POLICIES[0], {"name": "rest"}]}) == [
+        ("training", "dstack", "namespaces ml-*; selectors app=dstack"),
+        ("rest", "", "namespace a"),
+    ]
+
+
+@pytest.mark.parametrize("format", WORDED)
+def test_every_report_names_its_scope_and_policies(format):
+    assert "all namespaces; policies training, spark, rest" in orphan_report(TEAMS_PLAN, format)
+
+
+@pytest.mark.parametrize("format", WORDED)
+def test_a_plan_of_format_1_renders_with_its_scope(format):
+    assert "namespace ci; preset dstack; selectors app" in orphan_report(FORMAT_1, format)
+
+
+def test_a_plan_of_format_1_is_its_own_json():
+    assert json.loads(orphan_report(FORMAT_1, "json")) == FORMAT_1
+
+
+@pytest.mark.parametrize("format", INDEX_FORMATS)
+def test_a_fleet_adds_up_storage_and_cost_over_plans_of_both_formats(format):
+    index = orphan_index({"old": host_of(FORMAT_1), "a": host_of(TEAMS_PLAN), "b": host_of(TEAMS_PLAN)}, format)
+    assert (index.count("200 GiB"), index.count("8,421.00"), index.count("4,210.50")) == (1, 1, 2)
+    assert "Monthly cost" not in orphan_index({"old": host_of(FORMAT_1)}, format)
