@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 import typing as t
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
 
 from .._errors import shown
 from .._options.scan import STATES
@@ -97,120 +97,62 @@ PLAN = {
 }
 _MAX_NUMBER = 1e100  # Reports add numbers up and divide them, which NaN or 10**400 would break.
 
-_Check = Callable[[t.Any], None]
-
 
 class ShapeError(ValueError):
-    """Names the first field that is wrong. The path grows on the way out, so that a sound plan pays nothing for it."""
+    """Names the first field that is wrong."""
 
-    def __init__(self, value: object, expected: type | tuple[type, ...]) -> None:
-        super().__init__()
-        self.path, self.value, self.is_key = "", value, False
+    def __init__(self, path: str, value: object, expected: type | tuple[type, ...]) -> None:
+        super().__init__(f"{path} is missing" if value is None else f"{path} cannot be {shown(value)}")
+        self.path, self.value = path, value
         self.expected = expected[0] if isinstance(expected, tuple) else dict if expected is Mapping else expected
-
-    def __str__(self) -> str:
-        place = f"a key of {self.path}" if self.is_key else self.path
-        return f"{place} is missing" if self.value is None else f"{place} cannot be {shown(self.value)}"
-
-    def within(self, step: str) -> None:
-        self.path = step + self.path
 
 
 def check(value: t.Any, shape: t.Any, path: str, reader: str = "reports") -> None:
-    try:
-        _check_of(shape, reader)(value)
-    except ShapeError as error:
-        error.within(path)
-        raise
+    if _all_fit([value], shape, reader):
+        return
+    while isinstance(shape, (Only, Maybe)):
+        shape = shape.shape
+    if isinstance(value, _type_of(shape)):
+        for part, inner, place in _parts(value, shape, path):
+            check(part, inner, place, reader)
+    raise ShapeError(path, value, _type_of(shape))
 
 
-def _check_of(shape: t.Any, reader: str) -> _Check:
-    """Reads a shape once, however many groups and objects then have to fit it."""
+def _all_fit(values: list[t.Any], shape: t.Any, reader: str) -> bool:
+    """Takes one field of all groups at a time, which is several times faster than one group at a time."""
+    if isinstance(shape, Only):
+        return shape.reader != reader or _all_fit(values, shape.shape, reader)
     if isinstance(shape, Maybe):
-        inner = _check_of(shape.shape, reader)
-        return lambda value: None if value is None else inner(value)
+        return _all_fit([value for value in values if value is not None], shape.shape, reader)
+    expected, types = _type_of(shape), set(map(type, values))
+    if not all(issubclass(each, expected) for each in types):
+        return False
     if isinstance(shape, list):
-        return _list_check(_check_of(shape[0], reader))
+        return _all_fit([item for value in values for item in value], shape[0], reader)
+    if isinstance(shape, dict) and str in shape:
+        keys, items = [key for value in values for key in value], [item for value in values for item in value.values()]
+        return _all_fit(keys, str, reader) and _all_fit(items, shape[str], reader)
     if isinstance(shape, dict):
-        return _mapping_check(_check_of(shape[str], reader)) if str in shape else _fields_check(shape, reader)
-    return _number_check(shape, reader) if shape in (int, _NUMBER) else _type_check(shape)
+        return all(_all_fit([value.get(field) for value in values], inner, reader) for field, inner in shape.items())
+    if expected in (int, _NUMBER):
+        return bool not in types and (reader != "reports" or all(abs(value) < _MAX_NUMBER for value in values))
+    return True
 
 
-def _type_check(expected: t.Any) -> _Check:
-    def check_type(value: t.Any) -> None:
-        if not isinstance(value, expected):
-            raise ShapeError(value, expected)
-
-    return check_type
+def _type_of(shape: t.Any) -> t.Any:
+    return Mapping if isinstance(shape, dict) else list if isinstance(shape, list) else shape
 
 
-def _number_check(expected: t.Any, reader: str) -> _Check:
-    def check_number(value: t.Any) -> None:
-        if not isinstance(value, expected) or isinstance(value, bool):
-            raise ShapeError(value, expected)
-        if reader == "reports" and not abs(value) < _MAX_NUMBER:
-            raise ShapeError(value, expected)
-
-    return check_number
-
-
-def _list_check(check_item: _Check) -> _Check:
-    def check_list(value: t.Any) -> None:
-        if not isinstance(value, list):
-            raise ShapeError(value, list)
-        for position, item in enumerate(value):
-            try:
-                check_item(item)
-            except ShapeError as error:
-                error.within(f"[{position}]")
-                raise
-
-    return check_list
-
-
-def _mapping_check(check_item: _Check) -> _Check:
-    def check_mapping(value: t.Any) -> None:
-        if not isinstance(value, (dict, Mapping)):
-            raise ShapeError(value, Mapping)
+def _parts(value: t.Any, shape: t.Any, path: str) -> Iterator[tuple[t.Any, t.Any, str]]:
+    """Each part of a value, with its shape and its path."""
+    if isinstance(shape, list):
+        yield from ((item, shape[0], f"{path}[{position}]") for position, item in enumerate(value))
+    elif isinstance(shape, dict) and str in shape:
         for key, item in value.items():
-            if not isinstance(key, str):
-                wrong_key = ShapeError(key, str)
-                wrong_key.is_key = True
-                raise wrong_key
-            try:
-                check_item(item)
-            except ShapeError as error:
-                error.within(f"[{shown(key)}]")
-                raise
-
-    return check_mapping
-
-
-def _fields_check(shape: Mapping[str, t.Any], reader: str) -> _Check:
-    read = {
-        field: inner.shape if isinstance(inner, Only) else inner
-        for field, inner in shape.items()
-        if not isinstance(inner, Only) or inner.reader == reader
-    }
-    fields = [(field, _plain_types(inner), _check_of(inner, reader)) for field, inner in read.items()]
-
-    def check_fields(value: t.Any) -> None:
-        if not isinstance(value, (dict, Mapping)):  # dict alone is much the faster test.
-            raise ShapeError(value, Mapping)
-        for field, plain_types, check_field in fields:
-            if not isinstance(item := value.get(field), plain_types):
-                try:
-                    check_field(item)
-                except ShapeError as error:
-                    error.within(f".{field}")
-                    raise
-
-    return check_fields
-
-
-def _plain_types(shape: t.Any) -> t.Any:
-    """The types that fit a shape with no closer look. Most fields are text or absent, and this spares them a call."""
-    return type(None) if isinstance(shape, Maybe) else shape if shape in (str, TEXT_OR_NONE) else ()
+            yield key, str, f"a key of {path}"
+            yield item, shape[str], f"{path}[{shown(key)}]"
+    elif isinstance(shape, dict):
+        yield from ((value.get(field), inner, f"{path}.{field}") for field, inner in shape.items())
 
 
 def check_format(document: object) -> None:

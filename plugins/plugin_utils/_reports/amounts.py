@@ -44,7 +44,8 @@ def largest_first(counts: Mapping[str, int]) -> list[tuple[str, int]]:
 
 
 def devices(amounts: Document) -> list[tuple[str, int]]:
-    return [device for device in largest_first(amounts.get("devices") or {}) if device[1]]
+    counts = amounts.get("devices")
+    return [device for device in largest_first(counts) if device[1]] if counts else []
 
 
 def figures(amounts: Document) -> list[tuple[str, str]]:

@@ -3,10 +3,8 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from ...module_utils._plan.schema import Document
 from .amounts import RESOURCES, devices
@@ -27,6 +25,7 @@ _COLUMNS = (
 
 _GROUP_FIELDS = ("namespace", "id", "job_id", "state", "reason", "detail", "age_seconds")
 _OBJECT_FIELDS = ("kind", "api_version", "name", "uid", "action", "reason", "detail")
+_HOLDS_FIELDS = tuple(each.key for each in RESOURCES)
 _ENDED_FIELDS = ("reason", "exit_code", "node")
 
 # Where the list separator is a semicolon, a spreadsheet starts a new cell there. Some read full-width signs too.
@@ -34,52 +33,51 @@ _FORMULA = re.compile(r'(^|;)(?=[ "]*[-=+@\uff0d\uff1d\uff0b\uff20])')
 
 
 def render(report: Report) -> str:
-    return _table([*_COLUMNS, *_cells(f"label:{key}" for key in report.label_keys)], _rows(report))
+    header = _cells((*_COLUMNS, *(f"label:{key}" for key in report.label_keys)))
+    return "\n".join([header, *_rows(report), ""])
 
 
 def render_failure(failure: FailedScan) -> str:
     row = {"host": failure.title.host, "report": failure.title.report, "state": "error", "detail": failure.error}
-    return _table(_COLUMNS, [_cells(map(row.get, _COLUMNS))])
+    return f"{_cells(_COLUMNS)}\n{_cells(map(row.get, _COLUMNS))}\n"
 
 
-def _rows(report: Report) -> Iterator[list[str]]:
+def _rows(report: Report) -> Iterator[str]:
+    """Most of a row repeats the one before. The csv module would quote all of that again, and take twice as long."""
     scan = _cells((report.title.host, report.plan["cluster"]["server"], report.plan["scanned_at"]))
     scope = _cells((report.title.report, report.scope))
-    no_amounts, not_ended = [""] * len(_AMOUNT_COLUMNS), [""] * len(_ENDED_COLUMNS)
+    no_amounts, not_ended, no_outcome = (
+        _cells(None for _column in columns) for columns in (_AMOUNT_COLUMNS, _ENDED_COLUMNS, _OUTCOME_COLUMNS)
+    )
     for group in report.plan["groups"]:
-        verdict = [*_cells(map(group.get, _GROUP_FIELDS)), "true" if group.get("namespace_terminating") else "false"]
+        verdict = _cells((*map(group.get, _GROUP_FIELDS), "true" if group.get("namespace_terminating") else "false"))
         policy = _cells((group.get("policy"), group.get("due_at")))
-        labels = _cells(map((group.get("labels") or {}).get, report.label_keys))
+        labels = "".join(f",{_cells([(group.get('labels') or {}).get(key)])}" for key in report.label_keys)
         amounts = _amounts(group)
         for obj, outcome in report.objects_of(group):
+            planned = _cells(map(obj.get, _OBJECT_FIELDS))
+            fate = _cells(outcome) if outcome.name else no_outcome
             ended = _cells(map(obj["ended"].get, _ENDED_FIELDS)) if obj.get("ended") else not_ended
-            fate = _cells((*map(obj.get, _OBJECT_FIELDS), *outcome))
-            yield [*scan, *verdict, *fate, *scope, *policy, *amounts, *ended, *labels]
+            yield f"{scan},{verdict},{planned},{fate},{scope},{policy},{amounts},{ended}{labels}"
             amounts = no_amounts  # Once for each group, so that a column can be summed.
 
 
-def _amounts(group: Document) -> list[str]:
+def _amounts(group: Document) -> str:
     holds = group.get("holds") or {}
-    held = devices(holds)
-    count, names = sum(count for _name, count in held), " ".join(f"{name}={count}" for name, count in held)
-    return _cells((*(holds.get(each.key) for each in RESOURCES), count or None, names, group.get("monthly_cost")))
+    count = names = None
+    if held := devices(holds):
+        count, names = sum(n for _name, n in held), " ".join(f"{name}={n}" for name, n in held)
+    return _cells((*map(holds.get, _HOLDS_FIELDS), count, names, group.get("monthly_cost")))
 
 
-def _cells(values: Iterable[object]) -> list[str]:
-    return [
-        "" if value is None or value == "" else _inert(value) if isinstance(value, str) else str(value)
-        for value in values
-    ]
+def _cells(values: Iterable[object]) -> str:
+    return ",".join(
+        ["" if value is None else _text(value) if isinstance(value, str) else str(value) for value in values]
+    )
 
 
-def _inert(text: str) -> str:
-    harmless = text[0].isalnum() and ";" not in text and text.isprintable()
-    return text if harmless else _FORMULA.sub(r"\1'", printable(text))
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    output = io.StringIO()
-    writer = csv.writer(output, lineterminator="\n")
-    writer.writerow(header)
-    writer.writerows(rows)
-    return output.getvalue()
+def _text(text: str) -> str:
+    if not (text[:1].isalnum() and ";" not in text and text.isprintable()):
+        text = _FORMULA.sub(r"\1'", printable(text))
+    # No line break is left, so only these two need quotes.
+    return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text
