@@ -114,3 +114,16 @@ def test_among_ten_thousand_groups_a_menu_reaches_a_team_that_the_table_cuts(sho
     expect(page.get_by_label("By team").locator(".rest")).to_contain_text("33 more")
     menu(page, "team").select_option("team-40")
     expect(page.get_by_role("status")).to_have_text("1 to 50 of 243")
+
+
+def test_choosing_a_team_brings_its_rows_into_view(page):
+    expect(page.locator(".group").first).not_to_be_in_viewport()
+    press(page, "web")
+    expect(page.locator(".group")).to_be_in_viewport()
+
+
+def test_without_prices_the_column_shows_what_is_held(show):
+    unpriced = {key: value for key, value in OOM.items() if key != "monthly_cost"}
+    page = show(orphan_report(with_facts([unpriced], POLICIES), "html"))
+    expect(page.locator(".groups th")).to_have_text(["Group", "State", "Reason", "Holds", "Age", "Objects"])
+    expect(page.locator(".group td").nth(3)).to_have_text("100 GiB storage")

@@ -16,11 +16,11 @@ from .teams import team_name
 from .wording import printable, why
 
 
-def optional_columns(report: Report) -> dict[str, bool]:
-    return {
-        "holds": any(phrase(group.get("holds") or {}) for group in report.groups),
-        "cost": any(money(group.get("monthly_cost")) for group in report.groups),
-    }
+def worth_column(report: Report) -> str | None:
+    """Which kind of column shows what the groups hold, if any is needed."""
+    if any(money(group.get("monthly_cost")) for group in report.groups):
+        return "cost"
+    return "holds" if any(phrase(group.get("holds") or {}) for group in report.groups) else None
 
 
 def table_data(report: Report) -> str:
@@ -29,11 +29,11 @@ def table_data(report: Report) -> str:
         "states": STATES,
         "planned": wording.PLANNED,
         "labelKeys": report.label_keys,
-        "columns": optional_columns(report),
+        "worthColumn": worth_column(report),
         "groups": [_group(report, group) for group in report.groups],
     }
     # No text may close the script element or open a comment in it.
-    return json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+    return json.dumps(data, separators=(",", ":"), check_circular=False).replace("<", "\\u003c")
 
 
 def _group(report: Report, group: Document) -> list[object]:

@@ -15,14 +15,14 @@ from ...module_utils._options.scan import STATES
 from . import amounts, wording
 from .charts import charts
 from .fleet import Fleet
-from .html_groups import optional_columns, table_data
+from .html_groups import table_data, worth_column
 from .report import FailedScan, Report
 
 _PAGES = Path(__file__).with_name("pages")
 
 
 def render(report: Report) -> str:
-    table = {"columns": optional_columns(report), "data": table_data(report)}
+    table = {"worth_column": worth_column(report), "data": table_data(report)}
     return _page("report", _asset("groups.js"), report=report, charts=charts(report), **table)
 
 

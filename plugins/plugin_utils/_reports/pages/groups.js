@@ -69,7 +69,7 @@ function objectsRow(group) {
     ));
   }
   const cell = element("td", "", list, group.jobId && element("small", "", `Job id: ${group.jobId}`));
-  cell.colSpan = 5 + data.columns.holds + data.columns.cost;
+  cell.colSpan = data.worthColumn ? 6 : 5;
   return element("tr", "details", cell);
 }
 
@@ -77,6 +77,12 @@ function owners(group) {
   const teams = group.teams.map((team, position) => team !== "(none)" && `${data.labelKeys[position]}: ${team}`);
   const parts = [group.policy && `policy: ${group.policy}`, ...teams].filter(Boolean);
   return parts.length && element("small", "", parts.join(" · "));
+}
+
+function worth({ cost, holds }) {
+  // A line may break between two amounts, but not within one.
+  const amounts = holds.replace(/(?<!,) /g, "\u00a0");
+  return element("td", "", cost && element("span", "cost", cost), holds && element("small", "", amounts));
 }
 
 function groupRows(group) {
@@ -87,8 +93,7 @@ function groupRows(group) {
     element("td", "", element("span", `badge ${group.state}`, group.state), group.due && element("small", "due", group.due)),
     element("td", "why", group.reason, element("small", "", group.detail),
       group.failures && element("small", "trouble", group.failures)),
-    data.columns.holds && element("td", "", group.holds),
-    data.columns.cost && element("td", "number cost", group.cost),
+    data.worthColumn && worth(group),
     element("td", "number", group.age),
     element("td", "", ...fates(group)),
   );
@@ -147,6 +152,8 @@ function toggleFilter({ field, value }) {
   else view.filters.delete(field);
   if (field !== "state" && view.filters.size === 1) view.filters.clear();
   refresh();
+  // A team or a bar may be a screen away from the rows that it chooses.
+  if (chosen) byId("rows").firstElementChild?.scrollIntoView({ block: "nearest" });
 }
 
 function sortBy(button) {
