@@ -7,9 +7,11 @@ import typing as t
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
+from ...module_utils._options.namespace_names import SYSTEM_NAMESPACES
 from ...module_utils._plan.schema import Document
 
 _MAX_LISTED = 10
+_MAX_POLICIES = 20  # More than `preset: auto` makes.
 _UNNAMED = "default"  # What a scan calls its one policy when there is no preset to name it after.
 
 
@@ -22,7 +24,7 @@ class Policy(t.NamedTuple):
 def policies(settings: Document) -> list[Policy]:
     """Empty for a plan of format 1."""
     return [
-        Policy(entry["name"], entry.get("preset") or "", _joined(_where(entry) or _where(settings), _selectors(entry)))
+        Policy(entry["name"], entry.get("preset") or "", _joined(_where_within(entry, settings), _selectors(entry)))
         for entry in settings.get("policies") or ()
     ]
 
@@ -30,11 +32,12 @@ def policies(settings: Document) -> list[Policy]:
 def scope(settings: Document) -> str:
     entries = settings.get("policies") or [settings]
     if len(entries) > 1:
-        return _joined(_where(settings) or _where_any(entries), f"policies {_listed([e['name'] for e in entries])}")
+        names = _listed([entry["name"] for entry in entries], limit=_MAX_POLICIES)
+        return _joined(_where(settings) or _where_any(entries), f"policies {names}")
     [only] = entries
     preset, name = only.get("preset"), only.get("name")
     policy = "" if name in (None, preset, _UNNAMED) else f"policy {name}"
-    return _joined(_where(only) or _where(settings), policy, f"preset {preset or 'none'}", _selectors(only))
+    return _joined(_where_within(only, settings), policy, f"preset {preset or 'none'}", _selectors(only))
 
 
 def _where(options: Document) -> str:
@@ -49,8 +52,19 @@ def _where(options: Document) -> str:
         where = "all namespaces"
     else:
         return ""
+    if set(SYSTEM_NAMESPACES) <= set(excluded):
+        excluded = ["system ones", *(name for name in excluded if name not in SYSTEM_NAMESPACES)]
     labelled = f" labelled {_listed(selectors)}" if selectors else ""
     return where + labelled + (f" but {_listed(excluded)}" if excluded else "")
+
+
+def _where_within(entry: Document, task: Document) -> str:
+    """A policy can only narrow the task's namespaces, although its globs may match more."""
+    where, limit = _where(entry), _entries(task, "namespaces")
+    names = _entries(entry, "namespaces")
+    if where and limit and not (names and set(names) <= set(limit)):
+        return f"{where}, within {_listed(limit)}"
+    return where or _where(task)
 
 
 def _where_any(entries: Sequence[Document]) -> str:
@@ -71,9 +85,9 @@ def _entries(options: Document, key: str) -> list[str]:
     return list(map(str, value)) if isinstance(value, list) else []
 
 
-def _listed(entries: Sequence[str], separator: str = ", ") -> str:
-    more = len(entries) - _MAX_LISTED
-    return separator.join(entries[:_MAX_LISTED]) + (f" and {more} more" if more > 0 else "")
+def _listed(entries: Sequence[str], separator: str = ", ", limit: int = _MAX_LISTED) -> str:
+    more = len(entries) - limit
+    return separator.join(entries[:limit]) + (f" and {more} more" if more > 0 else "")
 
 
 def _joined(*parts: str) -> str:

@@ -108,7 +108,7 @@ def ending(ended: Document | None) -> str:
     if not ended:
         return ""
     code, node = ended.get("exit_code"), ended.get("node")
-    parts = (ended.get("reason") or "Failed", "" if code is None else f"exit {code}", f"on {node}" if node else "")
+    parts = (ended.get("reason"), "" if code is None else f"exit {code}", f"on {node}" if node else "")
     return ", ".join(filter(None, parts))
 
 

@@ -42,9 +42,9 @@ def test_the_scope_in_words(settings, words):
     assert scope(settings) == words
 
 
-def test_a_policy_without_a_scope_has_the_tasks():
+def test_a_policy_stays_within_the_scope_of_the_task():
     assert policies({"namespaces": ["a"], "policies": [POLICIES[0], {"name": "rest"}]}) == [
-        ("training", "dstack", "namespaces ml-*; selectors app=dstack"),
+        ("training", "dstack", "namespaces ml-*, within a; selectors app=dstack"),
         ("rest", "", "namespace a"),
     ]
 
