@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import json
+from itertools import starmap
 
 from ...module_utils._objects.times import roughly
 from ...module_utils._options.scan import STATES
@@ -11,7 +12,7 @@ from ...module_utils._plan.schema import Document
 from . import wording
 from .amounts import money, phrase
 from .charts import age_band
-from .report import Report, failure_reasons
+from .report import Outcome, Report, failure_reasons
 from .teams import team_name
 from .wording import printable, why
 
@@ -24,7 +25,7 @@ def worth_column(report: Report) -> str | None:
 
 
 def table_data(report: Report) -> str:
-    """Rows are arrays, which halves a large page."""
+    """Rows are arrays, which halves a large page. They are made as tuples, which the garbage collector soon ignores."""
     data = {
         "states": STATES,
         "planned": wording.PLANNED,
@@ -36,22 +37,36 @@ def table_data(report: Report) -> str:
     return json.dumps(data, separators=(",", ":"), check_circular=False).replace("<", "\\u003c")
 
 
-def _group(report: Report, group: Document) -> list[object]:
+def _group(report: Report, group: Document) -> tuple[object, ...]:
     """What the page's buttons filter by is made printable, as their values are."""
-    objects = [
-        [
-            *(obj["kind"], obj["name"], obj["action"], why(obj.get("reason"), obj.get("detail"))),
-            *(wording.spoken(outcome.name), why(outcome.reason, outcome.detail), wording.ending(obj.get("ended"))),
-        ]
-        for obj, outcome in report.objects_of(group)
-    ]
     age, cost, reasons = group["age_seconds"], group.get("monthly_cost"), failure_reasons(group)
-    return [
-        *(group["id"], printable(group["namespace"]), group.get("job_id") or "", group["state"]),
-        *(printable(group["reason"]), group["detail"], age, roughly(age), age_band(age)),
-        *(int(bool(group.get("namespace_terminating"))), objects),
+    return (
+        group["id"],
+        printable(group["namespace"]),
+        group.get("job_id") or "",
+        group["state"],
+        printable(group["reason"]),
+        group["detail"],
+        age,
+        roughly(age),
+        age_band(age),
+        int(bool(group.get("namespace_terminating"))),
+        tuple(starmap(_object, report.objects_of(group))),
         printable(group.get("policy") or "") if report.has_several_policies else "",
-        [printable(team_name(group, key)) for key in report.label_keys],
-        *(phrase(group.get("holds") or {}), cost or 0, money(cost), wording.due(report, group)),
-        *(wording.failures(group) if reasons else "", list(map(printable, reasons))),
-    ]
+        tuple(printable(team_name(group, key)) for key in report.label_keys),
+        phrase(holds) if (holds := group.get("holds")) else "",
+        cost or 0,
+        money(cost),
+        wording.due(report, group),
+        wording.failures(group) if reasons else "",
+        tuple(map(printable, reasons)),
+    )
+
+
+def _object(obj: Document, outcome: Outcome) -> tuple[str, ...]:
+    """Most objects have nothing to add to their action."""
+    planned = obj["kind"], obj["name"], obj["action"]
+    if not (outcome.name or "reason" in obj or "detail" in obj or "ended" in obj):
+        return planned
+    fate = wording.spoken(outcome.name), why(outcome.reason, outcome.detail)
+    return *planned, why(obj.get("reason"), obj.get("detail")), *fate, wording.ending(obj.get("ended"))

@@ -97,7 +97,7 @@ class Report:
     def policies(self) -> list[Policy]:
         return policies(self._settings)
 
-    @property
+    @cached_property
     def has_several_policies(self) -> bool:
         return len(self.policies) > 1
 
