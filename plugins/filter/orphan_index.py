@@ -18,6 +18,8 @@ options:
     description:
       - A mapping from the name of each inventory host to the C(cluster), C(scanned_at) and C(summary) of its plan.
       - A host may also have C(result), the C(summary) of its delete, and C(error), the message of its failure.
+      - With the C(settings) of its plan, the index names its scope and policies.
+      - With C(report_name), its link uses that name in place of the host's.
       - A host whose scan failed needs only C(error).
     type: dict
     required: true

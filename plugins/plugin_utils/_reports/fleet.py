@@ -10,6 +10,7 @@ from urllib.parse import quote
 from ...module_utils._plan.schema import Document
 from .amounts import total
 from .report import outcome_counts
+from .scope import scope
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,11 @@ class Host:
     error: str | None
     scan: Document | None
     result: Document | None
+    report_name: str | None  # The stem of its files, where that is not its name.
+
+    @property
+    def scope(self) -> str:
+        return scope(settings) if self.scan and (settings := self.scan.get("settings")) else ""
 
     @property
     def orphaned(self) -> int:
@@ -28,7 +34,8 @@ class Host:
         return self.scan["summary"].get("monthly_cost") if self.scan else None
 
     def link(self, extension: str) -> str:
-        return quote(f"{self.name.replace('/', '_')}.{extension}", safe="", errors="replace")
+        stem = (self.report_name or self.name).replace("/", "_")
+        return quote(f"{stem}.{extension}", safe="", errors="replace")
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ _RESULT_ROW = {
     **dict.fromkeys(("uid", "reason", "detail", "message", "node"), TEXT_OR_NONE),
 }
 _RESULT_COUNTS = dict.fromkeys(RESULT_LISTS, int)
+_HOST = {"report_name": TEXT_OR_NONE, "settings": schema.REPORTED_SETTINGS}
 _RESULT = {"summary": _RESULT_COUNTS, **{name: [_RESULT_ROW] for name in RESULT_LISTS}}
 
 
@@ -102,12 +103,13 @@ def _delete_error(result: object) -> str | None:
 
 def _host(name: str, entry: Document) -> Host:
     path, error, result = f"hosts[{shown(name)}]", entry.get("error"), entry.get("result") or None
+    schema.check(entry, _HOST, path)
     if error is not None and not entry.get("summary"):
-        return Host(name, str(error or _NO_MESSAGE), None, None)
+        return Host(name, str(error or _NO_MESSAGE), None, None, entry.get("report_name"))
     schema.check(entry, schema.HEADER, path)
     if result:
         schema.check(result, _RESULT_COUNTS, f"{path}.result")
-    return Host(name, str(error) if error else None, entry, result)
+    return Host(name, str(error) if error else None, entry, result, entry.get("report_name"))
 
 
 def _switch(value: object) -> bool:

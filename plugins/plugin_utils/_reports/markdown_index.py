@@ -30,7 +30,17 @@ def _blocks(fleet: Fleet) -> Iterator[str]:
         yield "### Clusters"
         totals = {"Result": wording.outcomes(counts), "Reclaimable": freed(fleet.reclaimable, fleet.monthly_cost)}
         yield from (f"**{label}:** {total}" for label, total in totals.items() if total)
-        header = ("Host", "Server", "Scanned at", "Groups", "Orphaned", "Objects to delete", "Monthly cost", "Result")
+        header = (
+            "Host",
+            "Server",
+            "Scope",
+            "Scanned at",
+            "Groups",
+            "Orphaned",
+            "Objects to delete",
+            "Monthly cost",
+            "Result",
+        )
         yield table(header, fleet.scanned, lambda host: _row(fleet, host), _MAX_HOSTS)
 
 
@@ -39,7 +49,15 @@ def _row(fleet: Fleet, host: Host) -> tuple[str, ...]:
     figures = (f"{scan['summary'][key]:,}" for key in ("groups", "orphaned", "objects_to_delete"))
     result = ("**Failed.** " if host.error else "") + wording.host_result(fleet, host)
     cost = money(host.monthly_cost)
-    return _link(host), code(scan["cluster"]["server"]), code(scan["scanned_at"]), *figures, cost, result
+    return (
+        _link(host),
+        code(scan["cluster"]["server"]),
+        code(host.scope),
+        code(scan["scanned_at"]),
+        *figures,
+        cost,
+        result,
+    )
 
 
 def _link(host: Host) -> str:

@@ -53,7 +53,7 @@ def documents(text: str) -> list[str]:
     return [
         orphan_report(plan, "md", result, name=text),
         orphan_report({"error": text}, "md", name=text),
-        orphan_index({text: host_of(plan, result, text)}, "md"),
+        orphan_index({text: {**host_of(plan, result, text), "settings": plan["settings"], "report_name": text}}, "md"),
     ]
 
 

@@ -68,3 +68,11 @@ def test_a_fleet_adds_up_storage_and_cost_over_plans_of_both_formats(format):
     index = orphan_index({"old": host_of(FORMAT_1), "a": host_of(TEAMS_PLAN), "b": host_of(TEAMS_PLAN)}, format)
     assert (index.count("200 GiB"), index.count("8,421.00"), index.count("4,210.50")) == (1, 1, 2)
     assert "Monthly cost" not in orphan_index({"old": host_of(FORMAT_1)}, format)
+
+
+@pytest.mark.parametrize("format", INDEX_FORMATS)
+def test_the_index_names_each_scope_and_links_to_a_named_report(format):
+    east = {**host_of(TEAMS_PLAN), "settings": TEAMS_PLAN["settings"], "report_name": "nightly"}
+    index = orphan_index({"east": east, "dead": {"error": "refused", "report_name": "a/b"}}, format)
+    for words in ("all namespaces; policies training, spark, rest", f"nightly.{format}", f"a_b.{format}"):
+        assert words in index
