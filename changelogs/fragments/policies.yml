@@ -1,0 +1,8 @@
+---
+major_changes:
+  - k8s_orphan_facts - ``policies`` judges a cluster by an ordered list of policies, in one scan and one plan.
+    ``preset=auto`` is one policy for each job system.
+minor_changes:
+  - k8s_orphan_facts - add ``namespace_selectors``, globs in ``namespaces``, ``keep_last``, ``series_label`` and ``evicted_ttl``.
+  - k8s_orphan_facts - add ``report_by``, ``prices`` and ``explain``. Each group says what it ``holds`` and when it is due,
+    and a failed pod how it ``ended``. ``summary.reclaimable`` has ``storage_bytes``.
