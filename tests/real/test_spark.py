@@ -11,13 +11,14 @@ from .programs import Program
 
 KINDS = ("Pod", "Service", "ConfigMap")
 DRIVER = """
-import pathlib, sys
+import pathlib, sys, time
 import pyspark
 
 context = pyspark.SparkContext()
 pathlib.Path(sys.argv[1]).write_text(context.applicationId)
-for _line in sys.stdin:
-    context._jsc.sc().requestExecutors(1)
+while not pathlib.Path("go").exists():  # spark-submit does not pass its stdin on.
+    time.sleep(0.1)
+context.parallelize([1]).count()
 """
 
 
@@ -54,7 +55,7 @@ def test_an_idle_driver_in_client_mode_can_still_start_executors(scene, ansible,
         (executor,) = wait_until(lambda: of(scene, crashed, "Pod"), "an executor")
     scene.set_phase(executor["metadata"]["name"], "Failed", 30 * HOUR)
 
-    with spark.running("spark-submit", "driver.py", "idle") as driver:
+    with spark.running("spark-submit", "driver.py", "idle"):
         idle = id_in(spark.home / "idle")
         (settings,) = of(scene, idle, "ConfigMap")
         blind, first, _, second = ansible.results(
@@ -65,8 +66,7 @@ def test_an_idle_driver_in_client_mode_can_still_start_executors(scene, ansible,
                 delete_task(),
             ]
         )
-        driver.stdin.write(b"go\n")
-        driver.stdin.flush()
+        (spark.home / "go").touch()
         (pod, *_others) = wait_until(lambda: of(scene, idle, "Pod"), "the next executor")
 
     assert verdicts(blind.plan) == {crashed: "orphaned finished", idle: "retained unseen_driver"}
