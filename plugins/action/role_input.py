@@ -45,4 +45,7 @@ class ActionModule(ActionBase):
         found = check_input(self._task.args["entry_point"], given, host, locate)
         if extra is not None and self._task.args["entry_point"] != "report" and not found["deletes"]:
             warnings.append(f"{PREFIX}mode is report, so nothing is deleted.")
-        return {**found, "warnings": [*warnings, *found["warnings"]]}
+        if found["deletes"] and f"{PREFIX}result" in load_extra_vars(self._loader):
+            raise OrphansError(f"{PREFIX}result: as an extra variable it would hide the delete's result. Leave it out.")
+        # The hosts that are in one call of the role share this task.
+        return {**found, "call": self._task._uuid, "warnings": [*warnings, *found["warnings"]]}

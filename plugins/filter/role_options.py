@@ -17,7 +17,7 @@ options:
     type: dict
     required: true
   purpose:
-    description: What the options are for. Only a V(report) may go without a preset or selectors.
+    description: What the options are for. Only a V(report) may go without a preset, policies or selectors.
     type: str
     choices: [report, cleanup, delete]
     required: true
@@ -45,7 +45,7 @@ def role_options(variables: Mapping[str, t.Any], purpose: str) -> dict[str, t.An
     if purpose == "delete":
         return delete_options(given)
     options = scan_options(given)
-    if purpose == "report" and not options.keys() & {"preset", "label_selectors"}:
+    if purpose == "report" and not options.keys() & {"preset", "policies", "label_selectors"}:
         options["preset"] = "any"
     return options
 

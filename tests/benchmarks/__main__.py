@@ -89,6 +89,13 @@ def half_running(bench: Bench) -> None:
     bench.compare("List 5,000, half running", {"facts": bench.run.facts(), "kubectl get": bench.run.kubectl("get")})
 
 
+def report_files(bench: Bench) -> None:
+    commands = {"report, five files": bench.run.report(report_dir="reports"), "report, no files": bench.run.report()}
+    bench.compare("Report nothing", commands)
+    seed([bench.scene], 5000)
+    bench.compare("Report 5,000", commands)
+
+
 def large_pods(bench: Bench) -> None:
     seed([bench.scene], 2000, running_share=0.5, spec=LARGE_POD)
     bench.compare("List 2,000 with 8 kB pods", {"facts": bench.run.facts(), "kubectl get": bench.run.kubectl("get")})
@@ -152,6 +159,7 @@ SCENARIOS = {
         thousand,
         ten_thousand,
         half_running,
+        report_files,
         large_pods,
         namespaces,
         slow_pods,

@@ -49,8 +49,14 @@ class Contenders:
             "scan_options": scan_options,
             "delete_options": {"max_groups": 10**6, **(delete_options or {})},
         }
-        variables = {f"k8s_orphans_{name}": value for name, value in (_SELECTION | self._scope | options).items()}
-        return [BIN / "ansible-playbook", "kubesweep.orphans.cleanup", "-e", f"@{self._ansible.write_json(variables)}"]
+        return self._playbook("cleanup", options)
+
+    def report(self, **options: object) -> list:
+        return self._playbook("report", {"connection": {"kubeconfig": self._kubeconfig}, **options})
+
+    def _playbook(self, name: str, options: dict) -> list:
+        variables = {f"k8s_orphans_{key}": value for key, value in (_SELECTION | self._scope | options).items()}
+        return [BIN / "ansible-playbook", f"kubesweep.orphans.{name}", "-e", f"@{self._ansible.write_json(variables)}"]
 
     def kubectl(self, verb: str, *flags: str) -> list:
         scope = f"--namespace={self.namespace}" if self.namespace else "--all-namespaces"

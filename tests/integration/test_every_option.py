@@ -86,8 +86,10 @@ ROLE_VARIABLES = {
     "mode": (..., "delte"),
     "plan_file": (..., ""),
     "report_dir": ("out", "file/out"),
+    "report_name": ("nightly", "../up"),
     "report_formats": (["json", "csv"], "pdf"),
     "fail_on_orphans": (True, "maybe"),
+    "fail_above": ({"orphaned": 3}, {"orphans": 3}),
     "in_process": (True, "maybe"),
     **dict.fromkeys(HOMES, (..., "nonsense")),
 }
@@ -119,7 +121,7 @@ def test_good_values_take_effect(plane, scene, ansible, last):
         scene.pod(name, age=(9 - age) * HOUR, labels={"job": name})
     scene.secret("b", labels={"job": "b"})
     scan = {**good(SCAN_OPTIONS), "namespaces": [scene.namespace]}
-    variables = {**good(ROLE_VARIABLES), **{name: scan[name] for name in FLAT}}
+    variables = {**good(ROLE_VARIABLES), **{name: scan[name] for name in scan.keys() & FLAT}}
     variables["connection"] = {"kubeconfig": ansible.environment.pop("KUBECONFIG"), "impersonate_user": "deputy"}
     variables["connection"]["impersonate_groups"] = ["system:masters"]
     variables["delete_options"] = {**good(DELETE_OPTIONS), "groups": [f"{scene.namespace}/{name}" for name in "bcd"]}
@@ -131,11 +133,12 @@ def test_good_values_take_effect(plane, scene, ansible, last):
             report = ansible.playbook("report", **variables)
             assert (report.status, plane.writes(scene.namespace)) == (2, []), report.output
             assert "4 groups are orphaned" in report.output
-            variables["plan_file"] = "out/localhost.json"
+            assert "orphaned is 4, above 3" in report.output
+            variables["plan_file"] = "out/nightly.json"
         run = ansible.playbook(last, **variables)
 
     assert run.status == 0, run.output
-    settings = json.loads((ansible.folder / "out/localhost.json").read_text())["settings"]
+    settings = json.loads((ansible.folder / "out/nightly.json").read_text())["settings"]
     assert [policy["name"] for policy in settings.pop("policies")] == ["any"]
     assert settings == {**scan, "cancelled_ids": ["x", "y"]}
     assert scene.names() == {"Pod/a", "Pod/d"}
@@ -143,7 +146,7 @@ def test_good_values_take_effect(plane, scene, ansible, last):
     assert [eviction["deleteOptions"]["gracePeriodSeconds"] for eviction in evictions] == [7, 7]
     assert {event["impersonatedUser"]["username"] for event in plane.audit(scene.namespace)} == {"deputy"}
     files = {path.name.partition("_secret")[0] for path in ansible.folder.glob("[no]*/**/*") if path.is_file()}
-    assert files == {"journal", "progress", "localhost.json", "localhost.csv", scene.namespace}
+    assert files == {"journal", "progress", "nightly.json", "nightly.csv", scene.namespace}
 
 
 def checks_of(playbook, variables):

@@ -1,15 +1,24 @@
-"""Report files, the gate, saved plans and fleets."""
+"""Report files, the gates, the stats, saved plans and fleets."""
 
 import json
+import re
 
+import pytest
 import yaml
 
 from tests.harness.ansible import Ansible
 from tests.harness.control_plane import free_port
-from tests.harness.scene import Scene, dstack_objects
+from tests.harness.scene import HOUR, Scene, dstack_objects
 
 FORMATS = ("json", "md", "html", "csv", "prom")
 TEMPLATE = "{{ 6 * 7 }}{% set x = 1 %}"
+ROLE = {"name": "kubesweep.orphans.k8s_orphans"}
+SHOW_STATS = {"ANSIBLE_SHOW_CUSTOM_STATS": "true"}
+
+
+def stats_of(run):
+    """What AWX would hand to the next job."""
+    return json.loads(re.search(r"RUN: (.*)", run.output)[1])
 
 
 def test_reports_are_no_change_come_before_the_gate_and_give_way_to_an_error(scene, ansible):
@@ -69,7 +78,7 @@ def test_a_dead_cluster_fails_alone_and_is_named(plane, own_plane, scene, ansibl
     )
 
     run = ansible.playbook(
-        "cleanup", *fleet, hosts="clusters", preset="dstack", report_dir="out", report_formats=["md"]
+        "cleanup", *fleet, env=SHOW_STATS, hosts="clusters", preset="dstack", report_dir="out", report_formats=["md"]
     )
 
     assert {host: (run.recap(host)["changed"], run.recap(host)["failed"]) for host in ("dead", "east", "west")} == {
@@ -81,6 +90,8 @@ def test_a_dead_cluster_fails_alone_and_is_named(plane, own_plane, scene, ansibl
     for index in ("index.md", "index.html"):
         text = (ansible.folder / "out" / index).read_text()
         assert all(word in text for word in ("dead", "Connection refused", "east", "west"))
+    stats = stats_of(run)["k8s_orphans"]
+    assert (stats["by_namespace"], stats["failed_hosts"], stats["result"]["deleted"]) == ({scene.namespace: 2}, 1, 6)
 
 
 def test_two_hosts_that_overlap_delete_nothing(plane, scene, new_scene, ansible):
@@ -95,3 +106,126 @@ def test_two_hosts_that_overlap_delete_nothing(plane, scene, new_scene, ansible)
     assert [run.recap(host)["failed"] for host in ("one", "twin", "apart")] == [1, 1, 0], run.output
     assert "one and twin are one cluster with overlapping scope" in run.output
     assert (scene.names(), apart.names()) == (dstack_objects("done"), set())
+
+
+def test_the_index_links_to_named_reports_and_lists_hosts_that_never_scanned(scene, ansible):
+    scene.pod("done")
+    hosts = {
+        "slip": {"k8s_orphans_mode": "delte"},
+        "unfiled": {},
+        "index": {"k8s_orphans_report_dir": "out", "k8s_orphans_report_name": "first one"},
+        "a/b": {"k8s_orphans_report_dir": "out"},
+    }
+    fleet = ansible.write_json({"clusters": {"hosts": hosts}})
+
+    run = ansible.playbook("report", "-i", fleet, env=SHOW_STATS, hosts="clusters", report_formats="md,prom")
+
+    assert [run.recap(host)["failed"] for host in hosts] == [1, 0, 0, 0], run.output
+    files = {path.name: path.read_text() for path in (ansible.folder / "out").iterdir()}
+    assert files.keys() == {"index.md", "index.html", "first one.md", "first one.prom", "a_b.md", "a_b.prom"}
+    assert all(text in files["index.md"] for text in ("(first%20one.md)", "(a_b.md)", "did you mean delete?"))
+    assert 'href="first%20one.html"' in files["index.html"]
+    assert ('report="first one"' in files["first one.prom"], "report=" in files["a_b.prom"]) == (True, False)
+    assert [stats_of(run)["k8s_orphans"][key] for key in ("orphaned", "failed_hosts")] == [3, 1]
+
+
+@pytest.mark.parametrize("mode", ["report", "delete"])
+def test_hosts_that_share_a_report_name_write_nothing(plane, scene, new_scene, ansible, mode):
+    scenes = {"east": scene, "west": new_scene(), "apart": new_scene()}
+    for place in scenes.values():
+        place.pod("done")
+    fleet = inventory(ansible, **{host: plane.kubeconfig(namespace=place.namespace) for host, place in scenes.items()})
+    # One host cannot read another's role parameters, so this name is known only once each has looked.
+    name = "{{ 'own' if inventory_hostname == 'apart' else 'nightly' }}"
+    variables = {"mode": mode, "preset": "any", "report_dir": "out", "report_formats": "md", "report_name": name}
+    role = {"role": ROLE["name"], **{f"k8s_orphans_{key}": value for key, value in variables.items()}}
+
+    run = ansible.run(
+        "ansible-playbook", *fleet, ansible.write_play([], hosts="clusters", connection="local", roles=[role])
+    )
+
+    assert [run.recap(host)["failed"] for host in scenes] == [1, 1, 0], run.output
+    assert "k8s_orphans_report_name: east and west would both write 'nightly'" in run.output
+    assert [len(place.names()) for place in scenes.values()] == [1, 1, int(mode == "report")]
+    assert {path.name for path in (ansible.folder / "out").iterdir()} == {"own.md", "index.md", "index.html"}
+    assert "would both write" in (ansible.folder / "out/index.md").read_text()
+
+
+def test_files_are_on_the_controller_whatever_the_connection(scene, ansible):
+    scene.pod("done")
+    assert ansible.playbook("report", report_dir="saved", report_formats="json").status == 0
+    # A saved plan needs no scan, so any use of this connection would be for the files, and would fail.
+    host = {"ansible_connection": "ssh", "ansible_ssh_executable": "false", "ansible_become": True}
+    variables = {"k8s_orphans_plan_file": "saved/localhost.json", "k8s_orphans_report_dir": "out"}
+    play = ansible.write_play([{"ansible.builtin.include_role": ROLE, "vars": variables}], hosts="far")
+
+    run = ansible.run("ansible-playbook", "-i", ansible.write_json({"all": {"hosts": {"far": host}}}), play)
+
+    assert (run.status, run.recap("far")["changed"]) == (0, 0), run.output
+    modes = {path.name: path.stat().st_mode & 0o777 for path in (ansible.folder / "out").iterdir()}
+    assert modes == {f"far.{extension}": 0o644 for extension in FORMATS}
+
+
+def test_fail_above_judges_what_is_found_or_what_a_delete_leaves(scene, ansible):
+    for name in "abc":
+        scene.pod(name, age=3 * HOUR)
+    bounds = ("-e", "k8s_orphans_fail_above=orphaned=1,oldest=1d,devices=0")
+    one = {"preset": "any", "delete_options": {"limit": 1}}
+
+    predicted = ansible.playbook("cleanup", "--check", *bounds, env=SHOW_STATS, preset="any", report_dir="out")
+    first = ansible.playbook("cleanup", *bounds, **one)
+    second = ansible.playbook("cleanup", *bounds, **one)
+
+    assert [run.status for run in (predicted, first, second)] == [2, 2, 0], second.output
+    assert "k8s_orphans_fail_above: orphaned is 3, above 1." in predicted.output
+    assert "pod:a" in (ansible.folder / "out/localhost.md").read_text()
+    assert stats_of(predicted)["k8s_orphans"]["result"]["check_mode"] is True
+    assert "k8s_orphans_fail_above: after the delete, orphaned is 2, above 1." in first.output
+    assert len(scene.names()) == 1
+
+
+def test_one_jobs_stats_are_harmless_as_the_next_jobs_extra_variables(scene, ansible):
+    scene.dstack_job("done")
+    report = ansible.playbook("report", env=SHOW_STATS, preset="dstack", report_dir=".", report_formats="json")
+    summary = json.loads((ansible.folder / "localhost.json").read_text())["summary"]
+    assert stats_of(report) == {"k8s_orphans": {**summary, "failed_hosts": 0}}
+
+    def after(job, playbook, **variables):
+        run = ansible.playbook(playbook, "-e", json.dumps(stats_of(job)), env=SHOW_STATS, **variables)
+        assert (run.status, "k8s_orphans is not" in run.output) == (0, False), run.output
+        return run
+
+    applied = after(report, "apply", plan_file="localhost.json")
+    scene.pod("later")
+    cleaned = after(applied, "cleanup", preset="any")
+
+    assert [stats_of(run)["k8s_orphans"]["result"]["deleted"] for run in (applied, cleaned)] == [3, 1]
+    assert stats_of(after(cleaned, "report"))["k8s_orphans"].keys() == {*summary, "failed_hosts"}
+
+
+def test_a_loop_keeps_each_named_report_and_counts_nothing_twice(scene, ansible):
+    scene.dstack_job("done")
+    scene.pod("plain")
+    variables = {"preset": "{{ item }}", "report_name": "{{ item }}", "report_dir": "out", "report_formats": "json"}
+    variables = {f"k8s_orphans_{name}": value for name, value in variables.items()}
+    play = ansible.write_play([{"ansible.builtin.include_role": ROLE, "loop": ["dstack", "any"], "vars": variables}])
+
+    run = ansible.run("ansible-playbook", play, env=SHOW_STATS)
+
+    found = {path.stem: json.loads(path.read_text())["summary"] for path in (ansible.folder / "out").iterdir()}
+    assert {name: summary["orphaned"] for name, summary in found.items()} == {"dstack": 1, "any": 2}, run.output
+    assert stats_of(run)["k8s_orphans"]["orphaned"] == 2
+
+
+@pytest.mark.parametrize("keyword", [{"run_once": True}, {"when": "inventory_hostname == 'west'"}])
+def test_hosts_that_do_not_run_the_role_add_nothing(scene, ansible, keyword):
+    scene.pod("done")
+    variables = {"k8s_orphans_report_dir": "out", "k8s_orphans_report_name": "only", "k8s_orphans_report_formats": "md"}
+    task = {"ansible.builtin.import_role": ROLE, "vars": variables, **keyword}
+    play = ansible.write_play([task], hosts="all", connection="local")
+
+    run = ansible.run("ansible-playbook", "-i", "east,west", play, env=SHOW_STATS)
+
+    assert run.status == 0, run.output
+    assert [stats_of(run)["k8s_orphans"][key] for key in ("orphaned", "failed_hosts")] == [1, 0]
+    assert {path.name for path in (ansible.folder / "out").iterdir()} == {"only.md", "index.md", "index.html"}

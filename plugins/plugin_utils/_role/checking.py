@@ -9,13 +9,15 @@ from collections.abc import Callable, Iterator
 from ...module_utils._ansible.argument_specs import DELETE, SCAN
 from ...module_utils._ansible.invocation import refuse_unset
 from ...module_utils._delete.output_files import check_file, make_folder
-from ...module_utils._errors import OrphansError
+from ...module_utils._errors import OrphansError, reading
 from ...module_utils._objects.types import Json
 from ...module_utils._options.connection import CONNECTION
 from ...module_utils._options.delete import DeleteOptions
 from .._arguments import read_arguments
 from .._plan_file import read_plan_file
 from . import variables
+from .fail_above import read_bounds
+from .report_names import INDEX, default_name, read_report_name
 from .saved_plan import narrowing
 from .variables import FLAT, OWN, PREFIX
 
@@ -33,6 +35,7 @@ def check_input(entry_point: str, given: Json, host: str, locate: Callable[[str]
     groups = DeleteOptions.read(delete).groups
 
     found = {
+        "host": host,
         "scans": scans,
         "deletes": own["mode"] == "delete" and entry_point != "report",
         "fail_on_orphans": own["fail_on_orphans"],
@@ -52,8 +55,13 @@ def check_input(entry_point: str, given: Json, host: str, locate: Callable[[str]
             if outside:
                 found["narrowed"] = {"groups": [name for name in chosen if name not in outside]}
                 found["note"] = f"The delete leaves out the plan's {len(outside)} groups in other namespaces.\n"
+    has_prices = "prices" in scan if scans else "monthly_cost" in plan["summary"]
+    found["fail_above"] = read_bounds(own["fail_above"], has_prices=has_prices)
+    if "report_name" in own:
+        with reading(f"{PREFIX}report_name"):
+            found["report_name"] = read_report_name(own["report_name"])
     if "report_dir" in own:
-        found["report_folder"] = _report_folder(own, host)
+        found["report_folder"] = _report_folder(own, found.get("report_name", default_name(host)))
     return found
 
 
@@ -74,14 +82,16 @@ def _without_effect(entry_point: str, own: Json) -> Iterator[str]:
         yield f"{PREFIX}plan_file has no effect: a report always scans. Set {PREFIX}report_dir to save a plan."
     if "report_dir" not in own and own["report_formats"] != OWN["report_formats"]["choices"]:
         yield f"{PREFIX}report_formats has no effect without {PREFIX}report_dir."
+    if "report_dir" not in own and "report_name" in own:
+        yield f"{PREFIX}report_name has no effect without {PREFIX}report_dir."
 
 
-def _report_folder(own: Json, host: str) -> str:
-    if host == "index":
-        raise OrphansError("A host named index would share its report files with the fleet's index. Rename it.")
+def _report_folder(own: Json, stem: str) -> str:
+    if stem == INDEX:
+        raise OrphansError(f"A host named index would share its files with the fleet's index. Set {PREFIX}report_name.")
     # Ansible would take a relative path from the playbook's folder, which may be inside the collection.
     folder = os.path.realpath(os.path.expanduser(str(own["report_dir"])))
     make_folder(f"{PREFIX}report_dir", folder)
-    for name in (*(f"{host.replace('/', '_')}.{suffix}" for suffix in own["report_formats"]), "index.md", "index.html"):
+    for name in (*(f"{stem}.{suffix}" for suffix in own["report_formats"]), "index.md", "index.html"):
         check_file(f"{PREFIX}report_dir", os.path.join(folder, name), is_replaced=True)
     return folder

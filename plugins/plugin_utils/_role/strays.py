@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from ansible.parsing.splitter import parse_kv
 
 from ...module_utils._errors import OrphansError, reading, shown
+from ...module_utils._objects.types import Json
 from ...module_utils._options.spelling import nearest
 from .._arguments import DRY_RUN, SYNONYMS
 from .._typed_text import read_mapping
@@ -20,6 +21,8 @@ _KNOWN = (*VARIABLES, "hosts", *_HOME_OF)
 _PREFIXED = re.compile(r"(?:(?:k8s|kube[a-z]*)_?o[a-z]{3,7}|kubesweep|orphans)_(.+)", re.I)
 # Without the prefix, these are as likely to be meant for something else.
 _COMMON = ("host", "hosts", "username", "password", "proxy", "no_proxy", "validate_certs", "connection", "cluster")
+_POLICY_WORDS = ("policy", "policy_file", "policies_file")
+_MAPPINGS: Json = {**HOMES, "prices": {}, "fail_above": {}}
 
 
 def check_names(
@@ -39,7 +42,7 @@ def check_names(
         pending += fresh
     for name in sorted(str(name) for name in variables.keys() - used):
         if (match := _PREFIXED.fullmatch(name)) and not _is_result(variables[name]):
-            meant = _meant(suffix := match[1].lower())
+            meant = "policies" if (suffix := match[1].lower()) in _POLICY_WORDS else _meant(suffix)
             is_ours = name.lower().startswith(PREFIX) or nearest(name[: match.start(1)], [PREFIX], 0.85)
             # A playbook may well loop over k8s_orphans_presets, or pass k8s_orphans_context on by itself.
             is_passed_on = meant in is_set and suffix in (meant, f"{meant}s", "namespace") and name not in (extra or ())
@@ -59,7 +62,7 @@ def check_command_line(arguments: Sequence[str]) -> None:
         if "_raw_params" in pairs:
             name = next((name for name in pairs if name.startswith(PREFIX)), shown(PREFIX + "..."))
             raise OrphansError(f"{name}: -e ends a value at the first space; write -e \"{name}='a b'\", or use JSON.")
-        for home, spec in HOMES.items():
+        for home, spec in _MAPPINGS.items():
             if (name := PREFIX + home) in pairs and "{{" not in pairs[name]:
                 with reading(name):
                     options = set(read_mapping(pairs[name], spec))

@@ -11,18 +11,26 @@ from ...module_utils._errors import OrphansError, reading
 from ...module_utils._objects.types import Json
 from ...module_utils._options.connection import CONNECTION
 from ...module_utils._options.declaration import FLAG, PATH, TEXT, TEXTS
+from ...module_utils._options.presets import PRESETS
+from ...module_utils._options.values import keyword, list_of, one_of
 from .._arguments import read_value
-from .._typed_text import read_mapping
+from .._typed_text import read_list, read_mapping
 
 PREFIX = "k8s_orphans_"
-FLAT = ("preset", "namespaces", "all_namespaces", "label_selectors", "group_by")  # scan options with a variable each
+# Scan options with a variable each
+FLAT = (
+    *("preset", "namespaces", "all_namespaces", "label_selectors", "group_by"),
+    *("policies", "report_by", "explain", "prices"),
+)
 HOMES = {"connection": CONNECTION, "scan_options": SCAN, "delete_options": DELETE}
 OWN: Json = {
     "mode": {**TEXT, "choices": ["report", "delete"]},
     "plan_file": PATH,
     "report_dir": PATH,
+    "report_name": TEXT,
     "report_formats": {**TEXTS, "choices": ["json", "md", "html", "csv", "prom"]},
     "fail_on_orphans": FLAG,
+    "fail_above": {"type": "dict"},
     "in_process": FLAG,
 }
 VARIABLES = (*OWN, *FLAT, *HOMES)
@@ -48,7 +56,25 @@ def scan_options(given: Mapping[str, t.Any]) -> Json:
         if name in options:
             raise OrphansError(f"{name} is set both as {PREFIX}{name} and in {PREFIX}scan_options.")
         options[name] = given[name]
+    if options.get("preset") is not None:
+        with reading(f"{PREFIX}preset" if "preset" in given else "preset"):
+            options.update(_presets(options.pop("preset"), has_policies="policies" in options))
     return options
+
+
+def _presets(value: t.Any, *, has_policies: bool) -> Json:
+    """Several are one policy each. A single one is left for the scan to check."""
+    names = read_list("preset", value, TEXTS)
+    if len(names) == 1:
+        return {"preset": names[0]}
+    if not names:
+        raise ValueError("the list is empty")
+    if has_policies:
+        raise ValueError(f"several presets cannot stand beside {PREFIX}policies; give each an entry there")
+    names = [keyword(name) for name in names]
+    if "auto" in names:
+        raise ValueError("auto stands for all presets, so it cannot be in a list")
+    return {"policies": [{"preset": name} for name in list_of(one_of(PRESETS))(names)]}
 
 
 def delete_options(given: Mapping[str, t.Any]) -> Json:

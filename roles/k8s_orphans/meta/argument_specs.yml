@@ -7,12 +7,13 @@ argument_specs:
     description:
       - Scans, prints a table and, in V(delete) mode, deletes.
       - The delete's result is left in C(k8s_orphans_result).
+      - The summary, added up over the play's hosts, is set as the custom stat C(k8s_orphans), for AWX workflows.
       - A list may be text, with commas or lines between its entries. A mapping may be JSON, or C(a=1,b=2).
     options: &options
       k8s_orphans_mode:
         description:
           - V(report) or V(delete).
-          - Deleting needs a preset, selectors or a plan file; a report falls back to preset V(any).
+          - Deleting needs a preset, policies, selectors or a plan file; a report falls back to preset V(any).
         type: str
         default: report
       k8s_orphans_preset:
@@ -20,7 +21,8 @@ argument_specs:
           - Defaults for a job system.
           - One of V(any), V(dstack), V(armada), V(buildkite), V(gitlab_runner), V(spark), V(airflow), V(jenkins), V(arc),
             V(tekton) and V(argo).
-        type: str
+          - A list of them makes one policy for each. C(auto) makes one for each job system, and one for the rest.
+        type: raw
       k8s_orphans_namespaces:
         description: A list of the namespaces to scan; by default, the context's. It narrows a saved plan.
         type: raw
@@ -32,6 +34,20 @@ argument_specs:
         type: raw
       k8s_orphans_group_by:
         description: A list of the label keys that objects of one group share.
+        type: raw
+      k8s_orphans_policies:
+        description: An ordered list of policies, each a mapping of scan options. The first that selects an object has it.
+        type: raw
+      k8s_orphans_report_by:
+        description: A list of label keys, such as C(team), by whose values the reports add up orphans.
+        type: raw
+      k8s_orphans_explain:
+        description: A list of objects, as C(NAMESPACE/KIND/NAME), for which the reports say why they stay or go.
+        type: raw
+      k8s_orphans_prices:
+        description:
+          - A mapping to the monthly price of a C(cpu), a C(memory_gib), a C(storage_gib), a C(load_balancer) and each
+            device by name.
         type: raw
       k8s_orphans_connection:
         description: A mapping of the connection options of both modules, such as C(kubeconfig) and C(context).
@@ -51,6 +67,9 @@ argument_specs:
       k8s_orphans_report_dir:
         description: A folder on the controller for each host's reports, and for a fleet's index.
         type: str
+      k8s_orphans_report_name:
+        description: The name of the report files, without an extension; by default, the host's. Hosts cannot share one.
+        type: str
       k8s_orphans_report_formats:
         description: A list of the reports to write, out of those in the default. V(json) is the plan.
         type: raw
@@ -59,6 +78,12 @@ argument_specs:
         description: True fails a run that does not delete, once the reports are written, if it finds orphaned groups.
         type: raw
         default: false
+      k8s_orphans_fail_above:
+        description:
+          - A mapping of bounds, out of C(orphaned), C(oldest) (a duration), C(devices) and C(monthly_cost).
+          - A host that is above one fails, once the reports are written. After a delete, what is left counts.
+        type: raw
+        default: {}
       k8s_orphans_in_process:
         description: True lets local tasks run inside Ansible's worker, which is faster than a process of their own.
         type: raw

@@ -1,5 +1,5 @@
 ---
-- name: Compare the fleet's scopes
+- name: Compare the fleet's report names and scopes
   ansible.builtin.include_tasks: overlap.yml
   when:
     - __k8s_orphans_input['deletes']

@@ -11,5 +11,3 @@
 
 - name: Publish
   ansible.builtin.import_tasks: publish.yml
-  vars:
-    __k8s_orphans_outcome: "{{ k8s_orphans_result }}"

@@ -1,8 +1,12 @@
 ---
+- name: Refuse a report name that another host has
+  kubesweep.orphans.role_report_name:
+
 - name: Note this host's cluster and scope
   ansible.builtin.set_fact:
     __k8s_orphans_scope: >-
-      {{ {} if 'msg' in __k8s_orphans_scan else {'cluster': __k8s_orphans_plan['cluster'], 'settings': __k8s_orphans_plan['settings']} }}
+      {{ {} if 'msg' in __k8s_orphans_scan
+         else dict(__k8s_orphans_plan.items() | selectattr(0, 'in', ['cluster', 'settings', 'scope'])) }}
 
 - name: Refuse to clean what another host cleans
   ansible.builtin.set_fact:

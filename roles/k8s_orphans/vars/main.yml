@@ -1,19 +1,14 @@
 ---
 __k8s_orphans_known:
-  [mode, preset, namespaces, all_namespaces, label_selectors, group_by, connection, scan_options, delete_options,
-   plan_file, report_dir, report_formats, fail_on_orphans, in_process]
+  [mode, preset, namespaces, all_namespaces, label_selectors, group_by, policies, report_by, explain, prices,
+   connection, scan_options, delete_options,
+   plan_file, report_dir, report_name, report_formats, fail_on_orphans, fail_above, in_process]
 __k8s_orphans_names: "{{ query('ansible.builtin.varnames', '^k8s_orphans_(' ~ __k8s_orphans_known | join('|') ~ ')$') }}"
 __k8s_orphans_variables: "{{ dict(__k8s_orphans_names | zip(query('ansible.builtin.vars', *__k8s_orphans_names))) }}"
 
 __k8s_orphans_plan: >-
   {{ __k8s_orphans_input['k8s_orphans'] | default(__k8s_orphans_scan['k8s_orphans'])
      | default(__k8s_orphans_scan['ansible_facts']['k8s_orphans']) | default({}) }}
-__k8s_orphans_is_fleet: "{{ k8s_orphans_hosts is defined or ansible_play_hosts_all | length > 1 }}"
-__k8s_orphans_predicted: "{{ __k8s_orphans_outcome['check_mode'] | default(ansible_check_mode) }}"
-__k8s_orphans_error: "{{ __k8s_orphans_scan['msg'] | default(__k8s_orphans_outcome['msg']) | default('') }}"
-__k8s_orphans_text: >-
-  {{ __k8s_orphans_plan | kubesweep.orphans.orphan_report('text', __k8s_orphans_outcome, check_mode=__k8s_orphans_predicted)
-     ~ __k8s_orphans_input['note'] }}
 # YAML prints one string as a block, and would fold a list's lines. JSON prints a list line by line.
 __k8s_orphans_prints_yaml: >-
   {{ lookup('ansible.builtin.config', 'DEFAULT_STDOUT_CALLBACK') is search('yaml$')

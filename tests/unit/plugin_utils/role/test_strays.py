@@ -14,6 +14,9 @@ from plugins.plugin_utils._role.strays import check_command_line, check_names
         ("k8s_orhpans_namespaces", "use k8s_orphans_namespaces"),
         ("K8S_ORPHANS_MODE", "use k8s_orphans_mode"),
         ("k8s_orphans_scan_option", "use k8s_orphans_scan_options"),
+        ("k8s_orphans_policy", "use k8s_orphans_policies"),
+        ("k8s_orphans_policy_file", "use k8s_orphans_policies"),
+        ("k8s_orphans_fail_abve", "use k8s_orphans_fail_above"),
         ("k8s_orphans_host", "set host in k8s_orphans_connection"),
         ("k8s_orphans_context", "set context in k8s_orphans_connection"),
         ("k8s_orphans_excluded_namespaces", "set exclude_namespaces in k8s_orphans_scan_options"),
@@ -56,3 +59,5 @@ def test_the_command_line():
         check_command_line([f"{options}=exclude_namespaces=a, b"])
     with pytest.raises(OrphansError, match="failed_ttl is lost"):
         check_command_line([f"{options}=failed_ttl=7d", f"{options}=min_age=1h"])
+    with pytest.raises(OrphansError, match="oldest is lost"):
+        check_command_line(["k8s_orphans_fail_above=oldest=2d", "k8s_orphans_fail_above=orphaned=5"])

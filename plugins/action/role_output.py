@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The role's output in one step. It never uses the host's connection, so the files are on the controller."""
+
+from __future__ import annotations
+
+from ansible.plugins.action import ActionBase
+
+from ..module_utils._objects.types import Json
+from ..plugin_utils._role.play import Play
+from ..plugin_utils._role.publishing import publish
+
+
+class ActionModule(ActionBase):
+    _requires_connection = False
+
+    def run(self, tmp: str | None = None, task_vars: Json | None = None) -> Json:
+        task_vars = task_vars or {}
+        # Reports are output, not state: they are written in check mode too, and are no change.
+        result: Json = {**super().run(tmp, task_vars), "changed": False}
+        return {**result, **publish(Play(task_vars), check_mode=bool(self._task.check_mode))}

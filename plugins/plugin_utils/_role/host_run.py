@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the role's tasks have registered for one host.
+
+The results are read as Ansible stores them. A template would walk every value of a large plan, at each mention.
+"""
+
+from __future__ import annotations
+
+import typing as t
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ...module_utils._plan.schema import Document
+from .report_names import default_name
+from .variables import PREFIX
+
+
+@dataclass(frozen=True)
+class HostRun:
+    """A task that the host has not reached leaves its result empty."""
+
+    host: str
+    input: Document
+    scan: Document
+    delete: Document
+
+    @classmethod
+    def read(cls, host: str, variables: Mapping[str, t.Any]) -> HostRun:
+        # Results outlive a call of the role. Each is of this call only if the one before says that its task ran.
+        found = variables.get(f"__{PREFIX}input", {})
+        scan = variables.get(f"__{PREFIX}scan", {}) if "scans" in found else {}
+        delete = variables.get(f"{PREFIX}result", {}) if found.get("deletes") and "msg" not in scan else {}
+        return cls(host, found, scan, delete)
+
+    @property
+    def is_copy(self) -> bool:
+        """Under `run_once`, Ansible registers one host's results for all."""
+        return bool(self.input.get("host", self.host) != self.host)
+
+    @property
+    def scan_error(self) -> str | None:
+        return self.input.get("msg") or self.scan.get("msg")
+
+    @property
+    def error(self) -> str | None:
+        return self.scan_error or self.delete.get("msg")
+
+    @property
+    def plan(self) -> Document:
+        """Empty after a failure. It was either read from a file, or returned with or without a fact."""
+        holders = () if self.scan_error else (self.input, self.scan, self.scan.get("ansible_facts", {}))
+        return next((holder["k8s_orphans"] for holder in holders if "k8s_orphans" in holder), {})
+
+    @property
+    def result(self) -> Document | None:
+        """Of a delete that got as far as having one."""
+        return self.delete if "summary" in self.delete else None
+
+    @property
+    def file_stem(self) -> str:
+        return str(self.input.get("report_name") or default_name(self.host))

@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The hosts of the play, as one of them sees the others."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ...module_utils._errors import shown
+from ...module_utils._objects.types import Json
+from .host_run import HostRun
+from .report_names import is_same_name
+from .variables import PREFIX
+
+
+class Play:
+    """Tasks run in step, so when one host is past its delete, all are."""
+
+    def __init__(self, task_vars: Json) -> None:
+        self._variables = task_vars
+        self.own = HostRun.read(task_vars["inventory_hostname"], task_vars)
+        self._runs = {self.own.host: self.own}
+        self.is_fleet = f"{PREFIX}hosts" in task_vars or len(task_vars["ansible_play_hosts_all"]) > 1
+
+    def runs(self) -> Iterator[HostRun]:
+        """Of failed hosts too."""
+        return map(self._run_of, self._variables["ansible_play_hosts_all"])
+
+    def has_failed(self, run: HostRun) -> bool:
+        """A host that a condition keeps out of the role has not, nor has one that only a gate fails."""
+        has_dropped_out = not run.plan and run.host not in self._variables["ansible_play_hosts"]
+        return bool(run.error or has_dropped_out or self.name_clash(run))
+
+    def is_first(self, *, with_files: bool = False) -> bool:
+        """Whether this host does what one does for all. `run_once` would take a task of its own."""
+        for run in map(self._run_of, self._variables["ansible_play_batch"]):
+            is_here = run.input.get("call") == self.own.input.get("call") and not run.is_copy
+            if is_here and (not with_files or ("report_folder" in run.input and not self.name_clash(run))):
+                return run is self.own
+        return False
+
+    def name_clash(self, run: HostRun) -> str | None:
+        """The refusal, if that host would write another's files. A host always has the right to its own name."""
+        if "report_folder" not in run.input or run.is_copy or run.file_stem == run.host:
+            return None
+        for other in self.runs():
+            if other is not run and not other.is_copy and is_same_name(other.file_stem, run.file_stem):
+                return (
+                    f"{PREFIX}report_name: {run.host} and {other.host} would both write {shown(run.file_stem)}. "
+                    "Give each host its own, for example with inventory_hostname in it."
+                )
+        return None
+
+    def _run_of(self, host: str) -> HostRun:
+        # Only on need, since Ansible copies all of a host's facts to answer.
+        if host not in self._runs:
+            self._runs[host] = HostRun.read(host, self._variables["hostvars"].raw_get(host))
+        return self._runs[host]

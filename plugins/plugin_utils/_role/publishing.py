@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""All that follows the scan and the delete: the table, the files, the stats, and whether the host fails."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ansible.errors import AnsibleFilterError
+
+from ...module_utils._errors import OrphansError
+from ...module_utils._objects.types import Json
+from .._reports.formats import INDEX_FORMATS, REPORT_FORMATS
+from .._reports.inputs import read_fleet, read_report
+from .._reports.report import FailedScan, Report
+from .fail_above import breach
+from .host_run import HostRun
+from .play import Play
+from .report_files import write_report
+from .report_names import INDEX
+from .stats import stats_of
+from .variables import PREFIX
+
+_NO_REPORT = "The host failed before it could report; see the log of the run."
+
+
+def publish(play: Play, *, check_mode: bool) -> Json:
+    """A failure is returned for the last task to raise, because Ansible drops the stats of a task that fails."""
+    run, table, failures = play.own, "", [play.own.error]
+    predicted = run.delete.get("check_mode", check_mode)
+    try:
+        plan = {"error": run.scan_error} if run.scan_error else run.plan
+        report = read_report(plan, run.delete, predicted, run.host, run.input.get("report_name"))
+        if isinstance(report, Report):
+            table = _rendered(report, "text") + run.input["note"]
+            if not run.error:
+                failures += _gates(run)
+        if "report_folder" in run.input:
+            _write_files(play, report, check_mode=predicted)
+    except (OrphansError, AnsibleFilterError) as error:
+        failures.append(str(error))
+    found: Json = {"table": table, "failure": " ".join(filter(None, failures))}
+    if play.is_first():
+        found["ansible_stats"] = {"data": {"k8s_orphans": stats_of(play)}, "per_host": False, "aggregate": False}
+    return found
+
+
+def _rendered(report: Report | FailedScan, name: str) -> str:
+    chosen = REPORT_FORMATS[name]
+    return chosen.render_failure(report) if isinstance(report, FailedScan) else chosen.render(report)
+
+
+def _gates(run: HostRun) -> Iterator[str | None]:
+    if run.input["fail_on_orphans"] and not run.result and (count := run.plan["summary"]["orphaned"]):
+        yield f"{count} groups are orphaned, and {PREFIX}fail_on_orphans is set."
+    yield breach(run.input["fail_above"], run.plan, run.result)
+
+
+def _write_files(play: Play, report: Report | FailedScan, *, check_mode: bool) -> None:
+    run, folder = play.own, play.own.input["report_folder"]
+    if clash := play.name_clash(run):
+        raise OrphansError(clash)
+    try:
+        for name in run.input["report_formats"]:
+            write_report(folder, f"{run.file_stem}.{name}", _rendered(report, name))
+    finally:  # The other hosts rely on this one for the index.
+        if play.is_fleet and play.is_first(with_files=True):
+            fleet = read_fleet({other.host: _index_entry(play, other) for other in play.runs()}, check_mode)
+            for name, render in INDEX_FORMATS.items():
+                write_report(folder, f"{INDEX}.{name}", render(fleet))
+
+
+def _index_entry(play: Play, run: HostRun) -> Json:
+    if clash := play.name_clash(run):
+        return {"error": clash}
+    if not run.plan:
+        return {"error": run.error or _NO_REPORT, "report_name": run.file_stem}
+    header = {key: value for key, value in run.plan.items() if key != "groups"}
+    return {**header, "result": run.result and run.result["summary"], "error": run.error, "report_name": run.file_stem}

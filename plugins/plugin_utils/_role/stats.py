@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The figures that an AWX workflow gets.
+
+Ansible's own aggregation replaces the numbers inside a mapping instead of adding them, so the sum is made here.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from ...module_utils._objects.types import Json
+from ...module_utils._plan.schema import Document
+from .play import Play
+
+
+def stats_of(play: Play) -> Json:
+    everyone = [run for run in play.runs() if not run.is_copy]
+    runs = [run for run in everyone if not play.name_clash(run)]
+    stats = added_up([run.plan["summary"] for run in runs if run.plan])
+    stats["failed_hosts"] = sum(map(play.has_failed, everyone))
+    # Not a stat of its own: as the next job's extra variable, k8s_orphans_result would hide that job's result.
+    if results := [run.result for run in runs if run.result]:
+        stats["result"] = added_up([result["summary"] for result in results])
+        stats["result"]["check_mode"] = any(result["check_mode"] for result in results)
+    return stats
+
+
+def added_up(summaries: Sequence[Document]) -> Json:
+    """Key by key, at any depth. What is no number has no sum, and is left out."""
+    total: Json = {}
+    for key in dict.fromkeys(key for summary in summaries for key in summary):
+        values = [summary[key] for summary in summaries if key in summary]
+        if all(isinstance(value, Mapping) for value in values):
+            total[key] = added_up(values)
+        elif all(isinstance(value, (int, float)) and not isinstance(value, bool) for value in values):
+            total[key] = round(sum(values), 6)
+    return total
