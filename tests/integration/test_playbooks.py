@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import yaml
 
 from tests.harness.scene import HOUR, dstack_objects
 
@@ -137,3 +138,61 @@ def test_apply_deletes_only_what_the_plan_names(mess, ansible):
 
     assert (run.status, run.recap()["changed"]) == (0, 1), run.output
     assert mess.names("Pod") == {"Pod/dstack-main-ssh-jump-pod", "Pod/later", "Pod/recent", "Pod/running"}
+
+
+def saved_plan(ansible):
+    return json.loads((ansible.folder / "localhost.json").read_text())
+
+
+def test_a_vars_file_is_a_policy_file(scene, ansible):
+    scene.spark_application("done")
+    scene.dstack_job("retained")
+    scene.pod("unselected")
+    policies = [{"preset": "spark"}, {"name": "slow", "preset": "dstack", "succeeded_ttl": "1d"}]
+    (ansible.folder / "policies.yml").write_text(yaml.safe_dump({"k8s_orphans_policies": policies}))
+
+    report = ansible.playbook("report", "-e", "@policies.yml", report_dir=".", report_formats="json")
+    cleanup = ansible.playbook("cleanup", "-e", "@policies.yml")
+
+    assert (report.status, cleanup.status) == (0, 0), report.output + cleanup.output
+    assert {group["policy"] for group in saved_plan(ansible)["groups"]} == {"spark", "slow"}
+    assert scene.names() == dstack_objects("retained") | {"Pod/unselected"}
+
+
+@pytest.mark.parametrize(("preset", "left"), [("spark,dstack", {"Pod/plain"}), ("auto", set())])
+def test_presets_become_policies_from_plan_to_apply(scene, ansible, preset, left):
+    scene.spark_application("done")
+    scene.dstack_job("done")
+    scene.pod("plain")
+    shared = ("-e", f"k8s_orphans_preset={preset}")
+
+    report = ansible.playbook("report", *shared, report_dir=".", report_formats="json")
+    applied = ansible.playbook("apply", *shared, plan_file="localhost.json")
+
+    assert (report.status, applied.status) == (0, 0), report.output + applied.output
+    assert saved_plan(ansible)["summary"]["by_policy"] == {"spark": 1, "dstack": 1, **({} if left else {"any": 1})}
+    assert scene.names() == left
+
+
+def test_prices_teams_and_explanations_as_text_and_a_bound_on_cost(scene, ansible):
+    container = {"name": "main", "image": "busybox", "resources": {"limits": {"nvidia.com/gpu": 2}}}
+    for name in ("a", "b"):
+        spec = {"containers": [container], "nodeName": "node-1"}
+        scene.pod(name, "Running", spec=spec, labels={"team": "ml", "job": name})
+    words = ("report_by=team", "prices=nvidia.com/gpu=900,cpu=20", f"explain={scene.namespace}/pod/a")
+    texts = [part for word in words for part in ("-e", f"k8s_orphans_{word}")]
+    inactive = {"active_ids": [], "allow_no_active": True, "min_age": 0}
+    lost = {"label_selectors": "job", "group_by": "job", "scan_options": inactive}
+    bounds = {"fail_above": {"devices": 1, "monthly_cost": 1000}}
+
+    report = ansible.playbook("report", *texts, report_dir=".", report_formats="json", **lost, **bounds)
+    half = ansible.playbook("apply", plan_file="localhost.json", delete_options="limit=1,grace_period=0", **bounds)
+    unpriced = ansible.playbook("cleanup", **lost, **bounds)
+
+    plan = saved_plan(ansible)
+    assert "devices is 4, above 1; monthly_cost is 3600, above 1000." in report.output
+    assert plan["summary"]["by_label"]["team"]["ml"]["orphaned"] == 2
+    assert plan["explanations"][0]["state"] == "orphaned"
+    assert "after the delete, devices is 2, above 1; monthly_cost is 1800, above 1000." in half.output
+    assert "monthly_cost: it needs a scan with k8s_orphans_prices" in unpriced.output
+    assert len(scene.names()) == 1

@@ -229,3 +229,16 @@ def test_hosts_that_do_not_run_the_role_add_nothing(scene, ansible, keyword):
     assert run.status == 0, run.output
     assert [stats_of(run)["k8s_orphans"][key] for key in ("orphaned", "failed_hosts")] == [1, 0]
     assert {path.name for path in (ansible.folder / "out").iterdir()} == {"only.md", "index.md", "index.html"}
+
+
+def test_hosts_whose_namespace_selectors_match_apart_do_not_overlap(plane, scene, new_scene, ansible):
+    key = f"team-{scene.namespace}"
+    scenes = {team: new_scene(labels={key: team}) for team in ("ml", "web")}
+    for place in scenes.values():
+        place.pod("done")
+    options = {"namespace_selectors": f"{key}={{{{ inventory_hostname }}}}"}
+
+    run = ansible.playbook("cleanup", "-i", "ml,web", hosts="all", preset="any", scan_options=options)
+
+    assert run.status == 0, run.output
+    assert [place.names() for place in scenes.values()] == [set(), set()]

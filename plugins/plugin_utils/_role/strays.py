@@ -21,7 +21,7 @@ _KNOWN = (*VARIABLES, "hosts", *_HOME_OF)
 _PREFIXED = re.compile(r"(?:(?:k8s|kube[a-z]*)_?o[a-z]{3,7}|kubesweep|orphans)_(.+)", re.I)
 # Without the prefix, these are as likely to be meant for something else.
 _COMMON = ("host", "hosts", "username", "password", "proxy", "no_proxy", "validate_certs", "connection", "cluster")
-_POLICY_WORDS = ("policy", "policy_file", "policies_file")
+_POLICY_FILE = ("policy_file", "policies_file")
 _MAPPINGS: Json = {**HOMES, "prices": {}, "fail_above": {}}
 
 
@@ -42,7 +42,7 @@ def check_names(
         pending += fresh
     for name in sorted(str(name) for name in variables.keys() - used):
         if (match := _PREFIXED.fullmatch(name)) and not _is_result(variables[name]):
-            meant = "policies" if (suffix := match[1].lower()) in _POLICY_WORDS else _meant(suffix)
+            meant = "policies" if (suffix := match[1].lower()) in _POLICY_FILE else _meant(suffix)
             is_ours = name.lower().startswith(PREFIX) or nearest(name[: match.start(1)], [PREFIX], 0.85)
             # A playbook may well loop over k8s_orphans_presets, or pass k8s_orphans_context on by itself.
             is_passed_on = meant in is_set and suffix in (meant, f"{meant}s", "namespace") and name not in (extra or ())
