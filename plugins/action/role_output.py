@@ -17,4 +17,5 @@ class ActionModule(ActionBase):
         task_vars = task_vars or {}
         # Reports are output, not state: they are written in check mode too, and are no change.
         result: Json = {**super().run(tmp, task_vars), "changed": False}
-        return {**result, **publish(Play(task_vars), check_mode=bool(self._task.check_mode))}
+        play = Play(task_vars, is_in_step=str(self._task.play.strategy).endswith("linear"))
+        return {**result, **publish(play, check_mode=bool(self._task.check_mode))}

@@ -242,3 +242,30 @@ def test_hosts_whose_namespace_selectors_match_apart_do_not_overlap(plane, scene
 
     assert run.status == 0, run.output
     assert [place.names() for place in scenes.values()] == [set(), set()]
+
+
+@pytest.mark.parametrize("keyword", [{"serial": 1}, {"strategy": "free"}])
+def test_the_last_host_to_arrive_completes_the_index_and_the_sum(scene, ansible, keyword):
+    scene.pod("done")
+    index = ansible.folder / "out/index.md"
+    wait = {"ansible.builtin.wait_for": {"path": index}, "when": "inventory_hostname == 'west'"}
+    role = {"ansible.builtin.import_role": ROLE, "vars": {"k8s_orphans_report_dir": "out"}}
+    variables = {"ansible_python_interpreter": "{{ ansible_playbook_python }}"}
+    play = ansible.write_play([wait, role], hosts="all", connection="local", vars=variables, **keyword)
+
+    run = ansible.run("ansible-playbook", "-i", "east,west", play, env=SHOW_STATS)
+
+    assert [stats_of(run)["k8s_orphans"][key] for key in ("orphaned", "failed_hosts")] == [2, 0], run.output
+    assert "Failed hosts" not in index.read_text()
+
+
+def test_a_report_that_cannot_be_written_fails_the_host_after_its_table(scene, ansible):
+    scene.pod("done")
+    # The delete makes this folder, after the role has checked that the file can be written.
+    options = {"journal": "out/localhost.md/journal"}
+
+    run = ansible.playbook("cleanup", env=SHOW_STATS, preset="any", report_dir="out", delete_options=options)
+
+    assert (run.status, run.recap()["changed"]) == (2, 1), run.output
+    assert run.output.index("Result: 1 deleted") < run.output.index("k8s_orphans_report_dir: cannot write")
+    assert stats_of(run)["k8s_orphans"]["result"]["deleted"] == 1

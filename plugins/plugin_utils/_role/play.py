@@ -13,10 +13,10 @@ from .variables import PREFIX
 
 
 class Play:
-    """Tasks run in step, so when one host is past its delete, all are."""
+    """As a rule, tasks run in step: when one host is past its delete, all of its batch are."""
 
-    def __init__(self, task_vars: Json) -> None:
-        self._variables = task_vars
+    def __init__(self, task_vars: Json, *, is_in_step: bool = True) -> None:
+        self._variables, self._is_in_step = task_vars, is_in_step
         self.own = HostRun.read(task_vars["inventory_hostname"], task_vars)
         self._runs = {self.own.host: self.own}
         self.is_fleet = f"{PREFIX}hosts" in task_vars or len(task_vars["ansible_play_hosts_all"]) > 1
@@ -32,6 +32,8 @@ class Play:
 
     def is_first(self, *, with_files: bool = False) -> bool:
         """Whether this host does what one does for all. `run_once` would take a task of its own."""
+        if not self._is_in_step:  # Each does, since only the last to arrive knows of all.
+            return True
         for run in map(self._run_of, self._variables["ansible_play_batch"]):
             is_here = run.input.get("call") == self.own.input.get("call") and not run.is_copy
             if is_here and (not with_files or ("report_folder" in run.input and not self.name_clash(run))):
