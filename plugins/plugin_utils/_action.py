@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from ansible import constants as C
+from ansible import context
 from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.parsing.dataloader import DataLoader
 from ansible.plugins.action import ActionBase
@@ -29,6 +30,12 @@ _SWITCH = "k8s_orphans_in_process"
 
 def is_own_playbook(loader: DataLoader) -> bool:
     return Path(loader.get_basedir()).resolve() == _OWN_PLAYBOOKS
+
+
+def runs_only_own_playbooks() -> bool:
+    """A user's playbook may import ours, and have variables of its own."""
+    named = context.CLIARGS.get("args") or ()
+    return all(name.startswith("kubesweep.orphans.") or Path(name).resolve().parent == _OWN_PLAYBOOKS for name in named)
 
 
 class ClusterAction(ActionBase):

@@ -26,7 +26,9 @@ def run(ansible, line, **env):
         ("cleanup _preset=any '_label_selectors={{misspelt}}'", "'misspelt' is undefined"),
         ("cleanup _preset=any _label_selector=team=web", "use k8s_orphans_label_selectors"),
         ("cleanup _preset=any _dry_run=true", "run with --check"),
-        ("cleanup _preset=any '_scan_options=failed_ttl=7d min_age=1h'", "set min_age in k8s_orphans_scan_options"),
+        ("cleanup _preset=any '_scan_options=failed_ttl=7d min_age=1h'", "-e ends a value at the first space"),
+        ("cleanup _preset=any -e dry_run", "run with --check"),
+        ("""cleanup _preset=any -e '{"k8s_orphans_label_selectors": ["a"]}' _label_selectors=!b""", "a is lost"),
         ("cleanup _preset=any _scan_options=failed_ttl=7d _scan_options=min_age=1h", "failed_ttl is lost"),
         ("cleanup _preset=any _hosts=clsuters", "k8s_orphans_hosts: 'clsuters' matches no host"),
         ("cleanup _preset=any _report_dir=ansible.cfg/out", "out': Not a directory."),
@@ -91,6 +93,29 @@ def test_a_host_whose_inventory_says_report_is_not_cleaned(plane, scene, ansible
 
     assert (done.status, plane.writes(scene.namespace)) == (0, []), done.output
     assert "k8s_orphans_mode is report, so nothing is deleted" in done.output
+
+
+def test_a_playbook_that_imports_ours_keeps_its_mode_and_its_own_variables(plane, scene, ansible):
+    scene.pod("done")
+    variables = {"k8s_orphans_mode": "report", "k8s_orphans_preset": "any"}
+    site = ansible.write_json([{"import_playbook": "kubesweep.orphans.cleanup", "vars": variables}])
+    (ansible.folder / "defaults.yml").write_text("k8s_orphans_scan_options: {failed_ttl: 7d}\n")
+    extra = ("namespace=web", "@defaults.yml", "k8s_orphans_scan_options=min_age=1h")
+
+    done = ansible.run("ansible-playbook", site, *(word for value in extra for word in ("-e", value)))
+
+    assert (done.status, plane.writes(scene.namespace)) == (0, []), done.output
+    assert "k8s_orphans_mode is report, so nothing is deleted" in done.output
+    assert "failed_ttl is lost" in done.output
+
+
+def test_an_exclusion_that_just_misses_warns_in_a_scan_and_beside_a_plan(scene, ansible):
+    scene.pod("done")
+    slip = f"_scan_options=exclude_namespaces={scene.namespace[:-1]}x"
+    assert run(ansible, "report _report_dir=out").status == 0
+
+    for line in (f"report _namespaces={scene.namespace}", "apply _plan_file=out/localhost.json --check"):
+        assert f"there are orphans in {scene.namespace}" in " ".join(run(ansible, f"{line} {slip}").output.split())
 
 
 def test_garbled_ids_cost_no_running_pod(scene, ansible):

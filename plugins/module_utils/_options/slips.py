@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from .._errors import reading
 from .._objects.kinds import BUILT_IN, DEVICE_CLAIM, built_in
@@ -65,7 +65,9 @@ def _is_served(spelling: str, find: FindResource) -> bool:
         return True
 
 
-def misspelt_exclusions(policy: Policy, exists: Callable[[str], object], swept: Collection[str]) -> Iterator[str]:
-    for name in policy.exclude_namespaces:
+def misspelt_exclusions(
+    excluded: Iterable[str], exists: Callable[[str], object], swept: Collection[str]
+) -> Iterator[str]:
+    for name in excluded:
         if not exists(name) and name not in swept and v.is_namespace(name) and (match := nearest(name, swept, 0.75)):
             yield f"exclude_namespaces: {name} leaves nothing out, but there are orphans in {match}; did you mean that?"

@@ -50,7 +50,9 @@ def about_findings(entries: Sequence[Entry], contexts: Contexts, verdicts: Seque
             yield warning
         if "exclude_namespaces" in entry.given:
             swept = {v.group.namespace for v in verdicts if v.going and v.group.policy == policy.name}
-            yield from misspelt_exclusions(policy, lambda name: name in named or contexts.store.namespace(name), swept)
+            yield from misspelt_exclusions(
+                policy.exclude_namespaces, lambda name: name in named or contexts.store.namespace(name), swept
+            )
         if policy.label_selectors and not policy.group_by and (strays := contexts.grouping.strays(policy)):
             yield about(
                 policy.name if len(entries) > 1 else None,

@@ -13,6 +13,7 @@ from ...module_utils._errors import OrphansError, reading
 from ...module_utils._objects.types import Json
 from ...module_utils._options.connection import CONNECTION
 from ...module_utils._options.delete import DeleteOptions
+from ...module_utils._options.slips import misspelt_exclusions
 from .._arguments import read_arguments
 from .._plan_file import read_plan_file
 from . import variables
@@ -34,7 +35,7 @@ def check_input(entry_point: str, given: Json, host: str, locate: Callable[[str]
     delete = _read({name: delete[name] for name in delete.keys() - shared}, {**DELETE, "plan": {"type": "dict"}})
     groups = DeleteOptions.read(delete).groups
 
-    found = {
+    found: Json = {
         "host": host,
         "scans": scans,
         "deletes": own["mode"] == "delete" and entry_point != "report",
@@ -52,6 +53,12 @@ def check_input(entry_point: str, given: Json, host: str, locate: Callable[[str]
         if remains := narrowing(plan["settings"], scan):
             outside = {group["id"] for group in plan["groups"] if not remains(group["namespace"])}
             chosen = [group["id"] for group in plan["groups"]] if groups is None else groups
+            listed = {group["namespace"] for group in plan["groups"]}
+            swept = {g["namespace"] for g in plan["groups"] if g["state"] == "orphaned" and g["id"] not in outside}
+            known = {*listed, *plan["settings"].get("exclude_namespaces", ())}
+            found["warnings"] += misspelt_exclusions(
+                map(str, scan.get("exclude_namespaces", ())), known.__contains__, swept
+            )
             if outside:
                 found["narrowed"] = {"groups": [name for name in chosen if name not in outside]}
                 found["note"] = f"The delete leaves out the plan's {len(outside)} groups in other namespaces.\n"

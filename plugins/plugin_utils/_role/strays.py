@@ -5,15 +5,11 @@ from __future__ import annotations
 
 import re
 import typing as t
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 
-from ansible.parsing.splitter import parse_kv
-
-from ...module_utils._errors import OrphansError, reading, shown
-from ...module_utils._objects.types import Json
+from ...module_utils._errors import OrphansError
 from ...module_utils._options.spelling import nearest
 from .._arguments import DRY_RUN, SYNONYMS
-from .._typed_text import read_mapping
 from .variables import HOMES, PREFIX, VARIABLES
 
 _HOME_OF = {name: home for home, spec in HOMES.items() for name in spec if name not in (*VARIABLES, "plan")}
@@ -22,7 +18,6 @@ _PREFIXED = re.compile(r"(?:(?:k8s|kube[a-z]*)_?o[a-z]{3,7}|kubesweep|orphans)_(
 # Without the prefix, these are as likely to be meant for something else.
 _COMMON = ("host", "hosts", "username", "password", "proxy", "no_proxy", "validate_certs", "connection", "cluster")
 _POLICY_FILE = ("policy_file", "policies_file")
-_MAPPINGS: Json = {**HOMES, "prices": {}, "fail_above": {}}
 
 
 def check_names(
@@ -41,7 +36,13 @@ def check_names(
         used |= fresh
         pending += fresh
     for name in sorted(str(name) for name in variables.keys() - used):
-        if (match := _PREFIXED.fullmatch(name)) and not _is_result(variables[name]):
+        if name == PREFIX[:-1] and isinstance(variables[name], Mapping):  # It is also the plan, and the stats.
+            for key in sorted(map(str, variables[name])):
+                if key in VARIABLES or DRY_RUN.fullmatch(key):
+                    raise _refusal(f"{name}.{key}", _meant(key) or key)
+        elif name.startswith(PREFIX) and "." in name:
+            raise OrphansError(f"{name}: -e cannot set one key of a mapping; write {name.replace('.', '=', 1)}=...")
+        elif (match := _PREFIXED.fullmatch(name.replace("-", "_"))) and not _is_result(variables[name]):
             meant = "policies" if (suffix := match[1].lower()) in _POLICY_FILE else _meant(suffix)
             is_ours = name.lower().startswith(PREFIX) or nearest(name[: match.start(1)], [PREFIX], 0.85)
             # A playbook may well loop over k8s_orphans_presets, or pass k8s_orphans_context on by itself.
@@ -50,25 +51,11 @@ def check_names(
                 raise _refusal(name, meant)
             if name.startswith(PREFIX):
                 yield f"{name} is not a variable of the role k8s_orphans, which ignores it."
-        elif name in (extra or ()) and name not in _COMMON and (meant := _meant(name.lower(), cutoff=0.9)):
-            raise _refusal(name, meant)
-
-
-def check_command_line(arguments: Sequence[str]) -> None:
-    """Of what follows each -e, Ansible drops words that have no =, and all but the last value of a variable."""
-    seen: dict[str, set[str]] = {}
-    for argument in arguments:
-        pairs = {} if argument.lstrip()[:1] in "@{[" or PREFIX not in argument else parse_kv(argument)
-        if "_raw_params" in pairs:
-            name = next((name for name in pairs if name.startswith(PREFIX)), shown(PREFIX + "..."))
-            raise OrphansError(f"{name}: -e ends a value at the first space; write -e \"{name}='a b'\", or use JSON.")
-        for home, spec in _MAPPINGS.items():
-            if (name := PREFIX + home) in pairs and "{{" not in pairs[name]:
-                with reading(name):
-                    options = set(read_mapping(pairs[name], spec))
-                if lost := seen.get(name, set()) - options:
-                    raise OrphansError(f"{name}: a later -e replaces it, and {min(lost)} is lost; write a=1,b=2.")
-                seen[name] = options
+        elif name in (extra or ()) and name not in _COMMON:
+            # That is where Ansible puts a word that has no =.
+            word = str(variables[name]) if name == "_raw_params" else name
+            if meant := _meant(word.lower().replace("-", "_").strip("_"), cutoff=0.9):
+                raise _refusal(word, meant)
 
 
 def _names_in(value: object) -> Iterator[str]:

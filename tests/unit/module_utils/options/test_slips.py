@@ -107,7 +107,7 @@ def test_an_exclusion_that_can_match_nothing(glob):
 
 def test_an_exclusion_that_is_nearly_a_namespace():
     options = policy_for(all_namespaces=True, exclude_namespaces=["shpo", "shops", "elsewhere", "sho*"])
-    (warning,) = misspelt_exclusions(options, {"shops"}.__contains__, {"shop"})
+    (warning,) = misspelt_exclusions(options.exclude_namespaces, {"shops"}.__contains__, {"shop"})
     assert "shpo leaves nothing out, but there are orphans in shop" in warning
 
 

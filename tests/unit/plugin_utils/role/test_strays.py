@@ -1,7 +1,7 @@
 import pytest
 
 from plugins.module_utils._errors import OrphansError
-from plugins.plugin_utils._role.strays import check_command_line, check_names
+from plugins.plugin_utils._role.strays import check_names
 
 
 @pytest.mark.parametrize(
@@ -51,13 +51,21 @@ def test_variables_of_the_users_own():
     assert [warning.split()[0] for warning in warnings] == ["k8s_orphans_enabled", "k8s_orphans_presets"]
 
 
-def test_the_command_line():
-    options = "k8s_orphans_scan_options"
-    check_command_line(["@a file.yml", '{"k8s_orphans_namespaces": "a b"}', "k8s_orphans_namespaces='a b'", "a=b c"])
-    check_command_line([f"{options}=min_age=0", f"{options}=min_age=1h,kinds=svc"])
-    with pytest.raises(OrphansError, match=f"^{options}: -e ends a value at the first space"):
-        check_command_line([f"{options}=exclude_namespaces=a, b"])
-    with pytest.raises(OrphansError, match="failed_ttl is lost"):
-        check_command_line([f"{options}=failed_ttl=7d", f"{options}=min_age=1h"])
-    with pytest.raises(OrphansError, match="oldest is lost"):
-        check_command_line(["k8s_orphans_fail_above=oldest=2d", "k8s_orphans_fail_above=orphaned=5"])
+@pytest.mark.parametrize(
+    ("variables", "message"),
+    [
+        ({"dry-run": "true"}, "dry-run is not a variable of this role; run with --check"),
+        ({"_raw_params": "dry_run"}, "dry_run is not a variable of this role; run with --check"),
+        ({"k8s-orphans-namespaces": "a"}, "use k8s_orphans_namespaces"),
+        ({"k8s_orphans": {"namespaces": ["a"]}}, "k8s_orphans.namespaces is not .* use k8s_orphans_namespaces"),
+        ({"k8s_orphans_scan_options.min_age": "1h"}, "write k8s_orphans_scan_options=min_age="),
+    ],
+)
+def test_other_ways_to_spell_a_variable(variables, message):
+    with pytest.raises(OrphansError, match=message):
+        list(check_names(variables, (), variables.keys()))
+
+
+def test_a_policy_file_is_given_as_a_vars_file():
+    with pytest.raises(OrphansError, match="use k8s_orphans_policies"):
+        list(check_names({"k8s_orphans_policy_file": "a.yml"}, (), None))

@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What Ansible drops of the arguments of -e: the rest of a value after a space, and all but a variable's last value."""
+
+from __future__ import annotations
+
+import typing as t
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import pairwise
+
+from ansible.parsing.splitter import parse_kv, split_args
+
+from ...module_utils._errors import OrphansError, reading
+from ...module_utils._objects.types import Json
+from ...module_utils._options.connection import CONNECTION
+from ...module_utils._options.declaration import TEXTS
+from .._typed_text import read_list, read_mapping
+from .variables import HOMES, PREFIX
+
+_MAPPINGS: Json = {PREFIX + name: spec for name, spec in {**HOMES, "prices": {}, "fail_above": {}}.items()}
+_SELECTORS = f"{PREFIX}label_selectors"
+
+
+def check_command_line(arguments: Sequence[str], load: Callable[[str], object], *, is_ours: bool) -> Iterator[str]:
+    """Yields warnings. `load` reads JSON, YAML or @FILE. `is_ours`: only our playbooks run."""
+    seen: dict[str, tuple[set[str], bool]] = {}
+    for argument in arguments:
+        pairs: list[tuple[str, t.Any]] = []
+        if argument.lstrip()[:1] in ("@", "{", "["):
+            pairs += found.items() if isinstance(found := load(argument), Mapping) else ()
+        elif PREFIX in argument:
+            pairs += (pair for word in split_args(argument) for pair in parse_kv(word).items())
+            yield from _check_spaces([name for name, _value in pairs], is_ours=is_ours)
+        for name, value in pairs:
+            if name not in (*_MAPPINGS, _SELECTORS) or not value or not _is_literal(value):
+                continue
+            parts, (earlier, was_in_file) = _parts(name, value), seen.get(name, (set(), False))
+            if lost := earlier - parts:
+                message = f"{name}: a later -e replaces it, and {min(lost)} is lost"
+                if not was_in_file:  # To override a file of defaults is common.
+                    raise OrphansError(f"{message}; give them together, with commas.")
+                yield f"{message}."
+            seen[name] = parts, argument.startswith("@")
+
+
+def _check_spaces(names: list[str], *, is_ours: bool) -> Iterator[str]:
+    for name, following in pairwise(names):
+        cut = f"{name}: -e ends a value at the first space; write -e \"{name}='a b'\", or use JSON."
+        if name.startswith(PREFIX) and (following == "_raw_params" or following in _MAPPINGS.get(name, ())):
+            raise OrphansError(cut)
+        if name in (*_MAPPINGS, _SELECTORS) and not following.startswith((PREFIX, "ansible_")):
+            if is_ours:
+                raise OrphansError(f"{cut} If {following} is a variable, give it a -e of its own.")
+            yield f"{cut} {following} is taken for a variable."
+
+
+def _is_literal(value: object) -> bool:
+    """What a template or a vault holds is not known here."""
+    return isinstance(value, (Mapping, list)) or (isinstance(value, str) and "{{" not in value and "{%" not in value)
+
+
+def _parts(name: str, value: t.Any) -> set[str]:
+    with reading(name):
+        found = (
+            read_mapping(value, {**CONNECTION, **_MAPPINGS[name]})
+            if name in _MAPPINGS
+            else read_list("label_selectors", value, TEXTS)
+        )
+    return {str(part).strip() for part in found}
