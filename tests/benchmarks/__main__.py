@@ -38,7 +38,8 @@ class Bench:
         """The first command is ours. `refill` seeds before each delete. Commands in `slow` run only once."""
         samples: defaultdict[str, list[Sample]] = defaultdict(list)
         for repeat in range(self.repeats):
-            for name, command in commands.items():
+            # Whichever comes second finds the server warmer, or with more history.
+            for name, command in list(commands.items())[:: -1 if repeat % 2 else 1]:
                 if repeat and name in slow:
                     continue
                 if refill and not count_left(self.plane.api, None):
@@ -82,6 +83,17 @@ def ten_thousand(bench: Bench) -> None:
     bench.compare("List 10,000", commands, slow=("k8s_info",))
     commands = {"cleanup": run.cleanup(), "floor": run.floor("delete")}
     bench.compare("Delete 10,000", commands, refill=lambda: seed([bench.scene], 10_000), slow=tuple(commands))
+
+
+def policies(bench: Bench) -> None:
+    """Each team has a retention of its own."""
+    seed([bench.scene], 10_000)
+    teams = [
+        {"name": team, "label_selectors": [f"team={team}"], "failed_ttl": f"{number + 1}d"}
+        for number, team in enumerate(f"team-{number}" for number in range(10))
+    ]
+    commands = {"facts, ten policies": bench.run.facts(policies=teams), "facts, one policy": bench.run.facts()}
+    bench.compare("List 10,000", commands)
 
 
 def half_running(bench: Bench) -> None:
@@ -158,6 +170,7 @@ SCENARIOS = {
         idle,
         thousand,
         ten_thousand,
+        policies,
         half_running,
         report_files,
         large_pods,

@@ -17,7 +17,7 @@ LARGE_POD = {"containers": [{"name": "main", "image": "busybox", "env": _FIELDS,
 def seed(scenes: list[Scene], groups: int, *, running_share: float = 0, spec: dict | None = None) -> None:
     def add(number: int) -> None:
         scene, name = scenes[number % len(scenes)], f"job-{number}"
-        labels = {"app": "bench", "job": name}
+        labels = {"app": "bench", "job": name, "team": f"team-{number % 10}"}
         scene.secret(name, "x" * 2048, labels=labels)
         phase = "Running" if number % 100 < 100 * running_share else "Succeeded"
         scene.pod(name, phase, spec={"imagePullSecrets": [{"name": name}], **(spec or {})}, labels=labels)
