@@ -1,4 +1,5 @@
 import secrets
+import signal
 
 import pytest
 
@@ -6,6 +7,11 @@ from tests.harness.ansible import Ansible
 from tests.harness.control_plane import ControlPlane
 from tests.harness.proxy import FaultProxy
 from tests.harness.scene import Scene
+
+# Under nohup or in the background these are ignored, which Ansible would inherit. A handler is not inherited.
+for number in (signal.SIGHUP, signal.SIGINT):
+    if signal.getsignal(number) is signal.SIG_IGN:
+        signal.signal(number, lambda *_arguments: None)
 
 
 @pytest.fixture(scope="session")

@@ -86,7 +86,7 @@ def test_ids_of_another_format_cost_no_live_work(scene, ansible):
 
     with (
         LoopbackServer(job_systems.dstack([dstack_run(0, pod, name="train")])) as server,
-        LoopbackServer(job_systems.dstack([dstack_run(0, f"{scene.namespace}/{pod}", name="train")])) as changed,
+        LoopbackServer(job_systems.dstack([dstack_run(0, f"{scene.namespace}.{pod}", name="train")])) as changed,
     ):
         (options,) = dstack_scan(server.url).values()
         regrouped, other_label, *refused = ansible.results(

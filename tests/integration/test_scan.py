@@ -39,7 +39,15 @@ def test_the_plan(plane, scene, ansible):
         "objects_to_delete": 3,
         "by_reason": {"finished": 1},
         "by_namespace": {scene.namespace: 1},
-        "reclaimable": {"cpu": 0, "memory_bytes": 0, "devices": {}, "node_ports": 1, "load_balancers": 1},
+        "by_policy": {"dstack": 1},
+        "reclaimable": {
+            "cpu": 0,
+            "memory_bytes": 0,
+            "devices": {},
+            "storage_bytes": 0,
+            "node_ports": 1,
+            "load_balancers": 1,
+        },
     }
     done = plan["groups"][0]
     assert 3 * HOUR <= done.pop("age_seconds") < 4 * HOUR
@@ -48,6 +56,8 @@ def test_the_plan(plane, scene, ansible):
     assert done == {
         "id": f"{scene.namespace}/done",
         "namespace": scene.namespace,
+        "policy": "dstack",
+        "holds": {"node_ports": 1, "load_balancers": 1},
         "name": "done",
         "job_id": "done",
         "state": "orphaned",
@@ -104,7 +114,7 @@ def test_namespaces(own_plane, ansible):
 
     terminating = {group["namespace"]: group.get("namespace_terminating") for group in everywhere.plan["groups"]}
     assert terminating == {"team-a": None, "team-b": True}
-    assert excluding.plan["summary"]["by_namespace"] == named.plan["summary"]["by_namespace"] == {"openshift-etcd": 1}
+    assert [scan.plan["summary"]["by_namespace"] for scan in (excluding, named)] == [{}, {"openshift-etcd": 1}]
     assert "scanned only when it is named" in by_context["msg"]
 
 

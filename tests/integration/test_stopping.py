@@ -6,6 +6,7 @@ import os
 import signal
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -139,7 +140,8 @@ def test_no_key_stays_on_disk(plane, scene, ansible, number):
         with ansible.start("ansible-playbook", play, "-e", f"@{variables}", env={"TMPDIR": temporary}):
             scene.wait_until_terminating("held")
             for pid in ansible.processes():
-                os.kill(pid, number)
+                with suppress(ProcessLookupError):  # It has ended with its parent.
+                    os.kill(pid, number)
             wait_until(lambda: not ansible.processes(), "every process to end")
         files = [path for folder in (Path(temporary), ansible.folder) for path in folder.rglob("*") if path.is_file()]
         contents = {path: path.read_bytes() for path in files if "collections" not in path.parts}
