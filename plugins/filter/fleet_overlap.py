@@ -43,7 +43,7 @@ from ..module_utils._plan.limits import is_same_cluster
 
 Scope = Mapping[str, t.Any]
 
-_SELECTING = ("name", "preset", "label_selectors", *SCOPE)
+_SELECTING = ("name", "preset", "label_selectors", "names", *SCOPE)
 
 
 class _Reach(t.NamedTuple):

@@ -155,8 +155,20 @@ released:
   returned: unless the arguments are invalid
   type: list
   elements: dict
+announced:
+  description: What this run has marked with a notice.
+  returned: unless the arguments are invalid
+  type: list
+  elements: dict
+  version_added: 0.2.0
+withdrawn:
+  description: What has recovered, and has had its notice removed by this run.
+  returned: unless the arguments are invalid
+  type: list
+  elements: dict
+  version_added: 0.2.0
 absent:
-  description: What was gone already.
+  description: What was gone already, or had no notice left to withdraw.
   returned: unless the arguments are invalid
   type: list
   elements: dict
@@ -192,7 +204,8 @@ summary:
   description: The length of each list.
   returned: unless the arguments are invalid
   type: dict
-  sample: {deleted: 8, released: 0, absent: 0, terminating: 0, kept: 1, blocked: 0, errors: 0}
+  sample: {deleted: 8, released: 0, announced: 0, withdrawn: 0, absent: 0, terminating: 0, kept: 1, blocked: 0,
+           errors: 0}
 """
 
 from ..module_utils._ansible.argument_specs import DELETE

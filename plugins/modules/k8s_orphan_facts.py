@@ -33,12 +33,13 @@ options:
         O(driver_kinds) are joined.
       - V(auto) is one policy for each job system's preset, and then one for V(any).
     type: str
-    choices: [any, dstack, armada, buildkite, gitlab_runner, spark, airflow, jenkins, arc, tekton, argo, auto]
+    choices: [any, dstack, armada, buildkite, gitlab_runner, spark, airflow, jenkins, arc, tekton, argo, ray, auto]
   policies:
     description:
       - An ordered list of policies for one scan. The first that selects an object has it, and its whole group.
       - An entry has a unique C(name), by default its preset, and any of this module's options but the connection's,
-        O(policies), O(states), O(set_fact), O(page_size), O(max_pages), O(report_by), O(prices) and O(explain).
+        O(policies), O(states), O(set_fact), O(page_size), O(max_pages), O(audit), O(report_by), O(prices) and
+        O(explain).
       - The task's own options are each entry's defaults, and their safety adds up as a O(preset)'s does.
         O(exclude_namespaces), O(namespace_selectors) and O(active_ids) are joined too.
       - An entry's namespaces can only narrow the task's.
@@ -91,6 +92,20 @@ options:
       - A name template for each kind, such as C({pod}-registry-auth), used when that kind may not be listed.
       - Such companions are deleted unseen, so their own markers cannot protect them.
     type: dict
+  job_kinds:
+    description:
+      - Custom resources that count as Jobs. Only the topmost is deleted, first, and all that it owns goes with it.
+      - An entry is V(PipelineRun), V(TaskRun), V(Workflow), V(SparkApplication), V(RayJob), V(PyTorchJob), V(TrainJob)
+        or V(JobSet), or a mapping of C(kind) and the JMESPath C(succeeded_when), C(failed_when) and C(finished_at).
+    type: list
+    elements: raw
+    version_added: 0.2.0
+  audit:
+    description:
+      - Whether to add C(suspects), which look like junk though no policy takes them. No delete acts on those.
+      - With O(all_namespaces), an account that may not list all pods then gets its context's namespace, and a warning.
+    type: bool
+    version_added: 0.2.0
   states:
     description:
       - Which groups the result lists; by default all. The summary counts all, and a group with a pending write is
@@ -132,7 +147,8 @@ options:
     description: Rules to turn off.
     type: list
     elements: str
-    choices: [finished, podless, over_quota, inactive, cancelled, stuck, abandoned, expired, custom, stale_claim]
+    choices: [finished, podless, over_quota, inactive, cancelled, stuck, abandoned, expired, custom, stale_claim,
+              sidecar, crash_loop, dead_node, unused]
   succeeded_ttl:
     description: How long a group that succeeded is retained after its last status change. By default V(1h).
     type: raw
@@ -240,6 +256,46 @@ options:
     description:
       - How long a pod may fail to pull an image or create a container before it is C(stuck). By default V(never).
     type: raw
+  sidecar_ttl:
+    description: How long sidecars may keep a pod running once its main containers have ended. By default V(never).
+    type: raw
+    version_added: 0.2.0
+  crash_loop_ttl:
+    description: How long a pod may keep restarting without becoming ready. By default V(never).
+    type: raw
+    version_added: 0.2.0
+  main_containers:
+    description:
+      - Names or globs of the containers that do a pod's work.
+      - By default the pod's default container, or else all that are not well-known sidecars.
+    type: list
+    elements: str
+    version_added: 0.2.0
+  dead_node_ttl:
+    description:
+      - How long a deleted pod may be overdue on a node that is gone or unreachable before it is forced.
+      - By default V(never). A StatefulSet's pod and one with a volume claim are never forced.
+    type: raw
+    version_added: 0.2.0
+  unused_kinds:
+    description:
+      - Kinds of which single objects go, if they are in no job's group and nothing uses them.
+      - Secret, ConfigMap, PersistentVolumeClaim, Service and Ingress work, as does any target of O(references).
+      - It needs O(notice), and O(names) or O(label_selectors).
+    type: list
+    elements: str
+    version_added: 0.2.0
+  names:
+    description: Globs that narrow O(unused_kinds). Without a preset or selectors, such a policy selects no jobs.
+    type: list
+    elements: str
+    version_added: 0.2.0
+  notice:
+    description:
+      - How long a selected group is announced, by the annotation C(kubesweep/notice), before it goes.
+      - By default, and with V(0s), it goes at once.
+    type: raw
+    version_added: 0.2.0
   anchor_pod_label:
     description: A label that names another pod. While that pod exists, in any namespace, the group is active.
     type: str
@@ -295,7 +351,7 @@ options:
     type: list
     elements: str
   await_owners:
-    description: Kinds in O(ignore_owners) that protect until they have finished themselves. TaskRun and Workflow work.
+    description: Kinds in O(ignore_owners) that protect until they have finished. The names of O(job_kinds) work.
     type: list
     elements: str
     version_added: 0.2.0
@@ -401,6 +457,16 @@ ansible_facts:
           description: For each policy that has globs or O(namespace_selectors), the namespaces that matched.
           returned: if there is such a policy, and namespaces may be read
           type: dict
+        suspects:
+          description:
+            - What looks like junk though no policy takes it, the largest holdings first.
+            - Each has C(kind), C(namespace), C(name), C(reason), C(detail), C(age_seconds), C(holds), and C(remedy), a
+              shell command that removes it. With O(prices) it has C(monthly_cost).
+            - C(reason) is V(sidecar), V(crash_loop), V(stuck), V(dead_node), V(unused), V(finished_owner),
+              V(finalizer), V(namespace_expired) or V(namespace_blocked).
+          returned: with O(audit)
+          type: list
+          elements: dict
         explanations:
           description:
             - For each entry of O(explain), the C(object), its C(group), C(state), C(reason) and C(detail).
@@ -422,6 +488,7 @@ ansible_facts:
             - With O(prices), C(monthly_cost) is the price of that.
             - With O(report_by), C(by_label) has C(orphaned), C(reclaimable) and C(monthly_cost) for each key and value.
               Groups without the label count under C(_none).
+            - With O(audit), there are C(suspects), C(suspects_by_reason) and C(groups_by_policy).
           type: dict
         groups:
           description: The groups, sorted by id.
@@ -432,6 +499,7 @@ ansible_facts:
               description:
                 - C(NAMESPACE/NAME) for a group by labels, else C(NAMESPACE/job:NAME), C(NAMESPACE/pod:NAME) or
                   C(NAMESPACE/claim:NAME).
+                - A custom job or an unused object has its kind there in lower case, such as C(NAMESPACE/secret:NAME).
                 - If an earlier policy has a group of that id, C(@POLICY) is appended.
               type: str
             policy:
@@ -463,6 +531,10 @@ ansible_facts:
             age_seconds:
               description: The age of the oldest object.
               type: int
+            rule:
+              description: The rule that selects the group.
+              returned: while it is under O(notice)
+              type: str
             due_at:
               description: When time alone will make the group an orphan.
               returned: if it will
@@ -482,8 +554,8 @@ ansible_facts:
               description:
                 - Each has C(kind), C(api_version), C(name), C(uid) and C(action), and C(reason) and C(detail)
                   where they differ from the group's. C(uid) is null for a companion from O(companion_names).
-                - C(action) is V(delete), V(cascade) (goes with its owner), V(release), V(wait) (is being
-                  deleted) or V(keep).
+                - C(action) is V(delete), V(cascade) (goes with its owner), V(force), V(release), V(announce),
+                  V(withdraw), V(wait) (is being deleted) or V(keep).
                 - A pod that failed has C(ended), with the C(reason), the C(exit_code) and the C(node).
               type: list
               elements: dict

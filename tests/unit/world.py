@@ -2,13 +2,15 @@
 
 import itertools
 
+from plugins.module_utils._audit.audit import Audit
+from plugins.module_utils._audit.suspects import with_suspects
 from plugins.module_utils._decide.contexts import Contexts
 from plugins.module_utils._decide.judging import judge
 from plugins.module_utils._objects.kinds import BUILT_IN, Kind, Resource, built_in
 from plugins.module_utils._objects.store import Store
 from plugins.module_utils._objects.times import format_time
 from plugins.module_utils._options.parsers import parser_for
-from plugins.module_utils._options.resolving import resolve
+from plugins.module_utils._options.resolving import entries_of, resolve
 from plugins.module_utils._plan.writer import build_plan
 
 NOW = 1_800_000_000
@@ -71,9 +73,13 @@ def _resource(spelling):
     return Resource(known.kind, known.version or "v1", known.plural)
 
 
+def _find(spelling):
+    return _resource(spelling) if spelling.endswith(".example.com") else None
+
+
 def options_for(**options):
-    selects = options.keys() & {"label_selectors", "policies"}
-    return resolve(options if selects else {"preset": "any", **options}, "ci", lambda _spelling: None)
+    selects = options.keys() & {"label_selectors", "policies", "names"}
+    return resolve(options if selects else {"preset": "any", **options}, "ci", _find)
 
 
 def policy_for(**options):
@@ -92,3 +98,32 @@ def plan_for(manifests, unlisted=None, **given):
     groups = contexts.grouping.groups({kind: resource.api_version for kind, resource in BUILT_IN.items()})
     cluster = {"server": "https://paper.invalid", "context": None, "uid": "cluster"}
     return build_plan(judge(groups, contexts), contexts, options, cluster)
+
+
+def suspects_in(manifests, unlisted=None, **given):
+    given = {"preset": "auto", "all_namespaces": True, **given}
+    options = options_for(**given)
+    audit = Audit(given, entries_of(given), options, _find)
+    store = Store(NOW, [read(manifest, *options.policies, audit.policy) for manifest in manifests], unlisted or {})
+    contexts = Contexts(store, options.policies)
+    verdicts = judge(contexts.grouping.groups({}), contexts)
+    return with_suspects({"summary": {}}, audit.suspects(store, verdicts, "east"), NOW, options.prices)["suspects"]
+
+
+def container(name, state="running", age=48 * HOUR, code=0, restarts=0):
+    """A status. `state` is running, ended, or the reason for which it waits."""
+    ended = {"terminated": {"exitCode": code, "finishedAt": ago(age)}}
+    states = {"running": {"running": {"startedAt": ago(age)}}, "ended": ended}
+    return {"name": name, "restartCount": restarts, "state": states.get(state, {"waiting": {"reason": state}})}
+
+
+def pod_of(name, *statuses, restart="Never", unready=48 * HOUR, spec=None, **rest):
+    ready = {"type": "Ready", "status": str(unready is None), "lastTransitionTime": ago(unready or 0)}
+    spec = {"containers": [{"name": status["name"]} for status in statuses], "restartPolicy": restart, **(spec or {})}
+    return pod(name, "Running", spec=spec, status={"containerStatuses": list(statuses), "conditions": [ready]}, **rest)
+
+
+def stranded_pod(name, overdue=2 * HOUR, spec=None, **rest):
+    found = pod(name, "Running", spec={"nodeName": "n1", **(spec or {})}, **rest)
+    found["metadata"] |= {"deletionTimestamp": ago(overdue), "deletionGracePeriodSeconds": 30}
+    return found

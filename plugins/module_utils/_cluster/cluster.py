@@ -11,13 +11,13 @@ from contextlib import suppress
 from functools import partial
 
 from .._errors import OrphansError, reading
-from .._objects.kinds import BUILT_IN, NAMESPACE
-from .._objects.types import Json
+from .._objects.kinds import BUILT_IN, NAMESPACE, POD
+from .._objects.types import EVERYWHERE, Json
 from .._options import values
 from .auth.connection import connect
 from .client import ApiError, Client
 from .discovery import Discovery
-from .listing import METADATA, path_of
+from .listing import METADATA, METADATA_LIST, path_of
 
 T = t.TypeVar("T")
 R = t.TypeVar("R")
@@ -52,6 +52,15 @@ class Cluster:
         except (KeyError, TypeError):
             raise OrphansError(f"{connection.server} does not answer like a Kubernetes API server.") from None
         return {"server": connection.server, "context": connection.context, "uid": uid}
+
+    def may_list_all_pods(self) -> bool:
+        try:
+            self.client.request("GET", f"{path_of(BUILT_IN[POD], EVERYWHERE)}?limit=1", accept=METADATA_LIST)
+        except ApiError as error:
+            if error.status != 403:
+                raise
+            return False
+        return True
 
     def each(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         """Run `work` on the items, `concurrency` at a time. After an exception, no further item is started."""

@@ -6,21 +6,24 @@ from __future__ import annotations
 import typing as t
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from .._decide.evidence import consulted_kinds, is_candidate, reaches_other_namespaces
+from .._decide.evidence import companion_kinds, consulted_kinds, is_candidate, member_kinds, reaches_other_namespaces
 from .._errors import OrphansError
-from .._objects.kinds import BUILT_IN, CASCADE_KINDS, JOB, NAMESPACE, POD, Kind, Resource
+from .._objects.kinds import BUILT_IN, NAMESPACE, NODE, POD, SECRET, VOLUME, Kind, Resource
 from .._objects.parsing import Parser
 from .._objects.store import ELSEWHERE, FORBIDDEN, Store
+from .._objects.times import NEVER
 from .._objects.types import EVERYWHERE, Json, Obj, Ref
 from .._options.parsers import parser_for
+from .._options.policy import Policy
 from .._options.scan import ScanOptions
 from .client import ApiError
 from .cluster import Cluster
-from .listing import METADATA, Lister, Scope, TooManyPagesError, path_of
+from .listing import Lister, Scope, TooManyPagesError, path_of
 from .watching import Event, Signal, watch
 
 # With more namespaces than this, one list over the whole cluster is tried first.
 _MANY_NAMESPACES = 20
+_REGISTRY_TYPES = ("kubernetes.io/dockerconfigjson", "kubernetes.io/dockercfg")
 
 
 class Listing(t.NamedTuple):
@@ -33,17 +36,19 @@ class Listing(t.NamedTuple):
 class SnapshotLoader:
     """Its methods block, and are safe to call from any thread."""
 
-    def __init__(self, cluster: Cluster, options: ScanOptions) -> None:
-        self._cluster, self._policies = cluster, options.policies
+    def __init__(self, cluster: Cluster, options: ScanOptions, audit: Policy | None = None) -> None:
+        """`audit` selects all that an audit looks at."""
+        self._cluster, self._policies = cluster, (*options.policies, *filter(None, [audit]))
         self.lister = Lister(cluster.client, options.page_size, options.max_pages)
-        kinds = (kind for policy in self._policies for kind in policy.kinds)
-        self._companions = tuple(dict.fromkeys((*kinds, *CASCADE_KINDS)))
-        self._members = (JOB, *self._companions)
+        self._companions, self._members = companion_kinds(self._policies), member_kinds(self._policies)
+        self._always = {VOLUME: False} if audit else {}
         self._undiscovered: dict[Kind, str] = {}
         self.resources: dict[Kind, Resource] = {}
         self.parsers = {NAMESPACE: Parser(BUILT_IN[NAMESPACE])}
         custom = (reference.kind for policy in self._policies for reference in policy.references)
-        for kind in dict.fromkeys((*self._members, *consulted_kinds(self._policies, self._companions), *custom)):
+        for kind in dict.fromkeys(
+            (*self._members, *consulted_kinds(self._policies, self._companions), *custom, *self._always, NODE)
+        ):
             try:
                 if resource := cluster.discovery.resource(kind):
                     self.resources[kind], self.parsers[kind] = resource, parser_for(resource, self._policies)
@@ -72,15 +77,19 @@ class SnapshotLoader:
         )
         candidates = {listing.scope.resource.kind for listing in members if self._has_candidate(listing)}
         # Pods and other users come last, so that no companion is seen without one that existed when it was listed.
-        consulted = consulted_kinds(self._policies, candidates)
+        consulted = self._always | consulted_kinds(self._policies, candidates)
         listings += members + self._list({k: consulted[k] for k in consulted if k not in self._members}, namespaces)
         if namespaces and not consulted[POD] and self._names_anchor(listings):
             others = [listing for listing in listings if listing.scope.resource.kind != POD]
             listings = others + self._list({POD: True}, namespaces)
+        # After the pods, so that no node is missing for being newer than the list.
+        knows_nodes = self._has_stopping_pod(listings)
+        listings += self._list({NODE: False}, None) if knows_nodes else ()
         listings += self.reload([Scope(Resource(k, "", ""), EVERYWHERE) for k in self._undiscovered if k in consulted])
 
         unlisted = {listing.scope.key: listing.unlisted for listing in listings if listing.unlisted}
         store = Store(now, (obj for listing in listings for obj in listing.objects), unlisted)
+        store.knows_nodes, store.registry_secrets = knows_nodes, self._registry_secrets(members)
         store.unconsulted_for = {
             kind
             for kind in set(self._companions) - candidates
@@ -100,6 +109,18 @@ class SnapshotLoader:
         """An anchor may be in any namespace."""
         keys = {policy.anchor_pod_label for policy in self._policies if policy.anchor_pod_label}
         return any(key in obj.labels for key in keys for listing in listings for obj in listing.objects)
+
+    def _has_stopping_pod(self, listings: Sequence[Listing]) -> bool:
+        pods = (obj for listing in listings if listing.scope.resource.kind == POD for obj in listing.objects)
+        return any(policy.dead_node_ttl != NEVER for policy in self._policies) and any(p.being_deleted for p in pods)
+
+    def _registry_secrets(self, listings: Sequence[Listing]) -> set[str | None]:
+        """A Secret's type is not in its metadata, but the server can select by it."""
+        if not any(SECRET in policy.unused_kinds for policy in self._policies):
+            return set()
+        scopes = (listing.scope for listing in listings if listing.scope.resource.kind == SECRET and listing.objects)
+        queries = [(scope, f"type={name}") for scope in scopes for name in _REGISTRY_TYPES]
+        return {obj.uid for found in self._cluster.each(lambda q: self._fetch(*q), queries) for obj in found.objects}
 
     def namespaces(self) -> Sequence[Obj] | None:
         """All of the cluster's, unless that is forbidden."""
@@ -160,9 +181,7 @@ class SnapshotLoader:
         parser = self.parsers[scope.resource.kind]
         if scope.is_one_namespace_object:
             try:
-                obj = parser(
-                    self._cluster.client.request("GET", path_of(scope.resource, "", scope.namespace), None, METADATA)
-                )
+                obj = parser(self._cluster.client.request("GET", path_of(scope.resource, "", scope.namespace)))
             except ApiError as error:
                 if error.status != 404:
                     raise

@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from .._objects.times import parse_time
 from .._objects.types import Json, Obj
+from .._plan.schema import MARKS
 from .client import JSON, ApiError, Client
 from .listing import METADATA, path_of
 from .loader import SnapshotLoader
@@ -27,7 +28,7 @@ class Outcome(enum.Enum):
 
 
 CHANGES = (Outcome.DONE, Outcome.TERMINATING, Outcome.UNKNOWN)
-REMOVALS = ("delete", "evict")
+REMOVALS = ("delete", "evict", "force")
 
 
 class Write(t.NamedTuple):
@@ -35,7 +36,7 @@ class Write(t.NamedTuple):
     obj: Obj  # the version that was judged
     body: Json
     subresource: str = ""
-    # For a patch: what it makes of the object, and how to tell that from the object if the reply is lost.
+    # But for a plain delete: what it makes of the object, and how to tell that from the object if the reply is lost.
     patched: Obj | None = None
     shows_on: Callable[[Obj], bool] = lambda obj: obj.being_deleted
 
@@ -85,10 +86,15 @@ class Writer:
         version = metadata["resourceVersion"]
         return Reply(
             Outcome.TERMINATING,
-            replace(obj, resource_version=version, deletion_due=parse_time(due), finalizers=finalizers),
+            replace(
+                write.patched or obj, resource_version=version, deletion_due=parse_time(due), finalizers=finalizers
+            ),
         )
 
     def _patch(self, write: Write, attempts: Counter[str]) -> Reply:
+        if write.action in MARKS and write.patched:  # The whole object would hold a Secret's data.
+            reply = self._client.attempt("PATCH", self._path(write), write.body, METADATA, attempts)
+            return Reply(Outcome.DONE, replace(write.patched, resource_version=reply["metadata"]["resourceVersion"]))
         document = self._client.attempt("PATCH", self._path(write), write.body, JSON, attempts)
         return Reply(Outcome.DONE, self._loader.parsers[write.obj.kind](document))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Container, Sequence
 
-from .._objects.kinds import APPLICATION, BUILT_IN, CASCADE_KINDS, JOB, POD, Kind
+from .._objects.kinds import APPLICATION, BUILT_IN, CASCADE_KINDS, INGRESS, POD, SERVICE, Kind
 from .._objects.referrers import REFERRER_KINDS
 from .._objects.store import ELSEWHERE, FORBIDDEN, Store, UnlistedKind
 from .._objects.types import Obj
@@ -14,17 +14,32 @@ from .._options.policy import Policy
 
 def is_candidate(obj: Obj, policy: Policy) -> bool:
     """Whether a companion could be in a group, as far as can be told from it alone."""
-    owners = (POD, JOB, *policy.kinds, *CASCADE_KINDS)
-    if any(owner.kind in owners for owner in obj.owners):
+    owners = (*policy.work_kinds, *policy.part_kinds, *policy.kinds, *CASCADE_KINDS) if obj.owners else ()
+    if any(owner.kind in owners for owner in obj.owners) or policy.may_be_unused(obj):
         return True
     return obj.kind in policy.kinds and bool(policy.group_key(obj.labels)) and policy.selects(obj.labels)
+
+
+def companion_kinds(policies: Sequence[Policy]) -> tuple[Kind, ...]:
+    """All that is no work, and may go."""
+    kinds = (kind for policy in policies for kind in (*policy.kinds, *policy.unused_kinds))
+    return tuple(dict.fromkeys((*kinds, *CASCADE_KINDS)))
+
+
+def member_kinds(policies: Sequence[Policy]) -> tuple[Kind, ...]:
+    """What is listed before the pods."""
+    work = {kind for policy in policies for kind in policy.work_kinds | policy.part_kinds} - {POD}
+    backends = [SERVICE for policy in policies if INGRESS in policy.unused_kinds]
+    return tuple(dict.fromkeys((*sorted(work), *companion_kinds(policies), *backends)))
 
 
 def consulted_kinds(policies: Sequence[Policy], candidates: Collection[Kind]) -> dict[Kind, bool]:
     """What may speak for a pod, a Job or a companion of these kinds, and whether to look in other namespaces too."""
     found: dict[Kind, bool] = {}
     for policy in policies:
-        users = (kind for kind, used in policy.targets_of.items() if not used.isdisjoint((POD, JOB, *candidates)))
+        users = (
+            kind for kind, used in policy.targets_of.items() if not used.isdisjoint((*policy.work_kinds, *candidates))
+        )
         deployers = () if "managed" in policy.skip_protections else (APPLICATION,)
         # A pod or a Job may own one of these, which would then go along.
         for kind in policy.usage_checks:

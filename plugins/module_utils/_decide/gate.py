@@ -7,9 +7,10 @@ import typing as t
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
-from .._objects.types import Obj, Workload
+from .._objects.types import CustomJob, Obj, Workload
 from .groups import Group
 from .protections import PROTECTIONS, RELEASE_PROTECTIONS, ProtectionContext, first_protection
+from .rules.registry import RULES
 from .usage import Usage
 from .verdicts import Reason, RuleContext
 
@@ -40,10 +41,15 @@ class GateContext:
         against_rule: Reason | None = None,
         planned: Container[str | None] = (),
         staying: Container[str | None] = (),
+        *,
+        rule: str | None = None,
     ) -> GateContext:
         """`against_rule` says why the rule does not select the group. A protected pod or Job keeps all of it too."""
         workloads = (member for member in group.members if isinstance(member, Workload))
-        why = against_rule or first_protection(workloads, ProtectionContext(rules, group.uids, usage.user_of))
+        has_ended = rule in RULES and RULES[rule].takes_ended_work
+        why = against_rule or first_protection(
+            workloads, ProtectionContext(rules, group.uids, usage.user_of, has_ended)
+        )
         return cls(rules, group, usage, Objection(why) if why else None, planned, staying)
 
 
@@ -58,6 +64,10 @@ def gate(obj: Obj, context: GateContext, *, releasing: bool = False) -> Iterator
     members = context.group.uids
     at_risk = [obj] if releasing else [obj, *context.rules.store.descendants(obj)]
     together = {other for other in at_risk if other.uid in context.planned}
+
+    # An operator would replace the pods, so they and all else that a custom job owns go with it.
+    if isinstance(obj, CustomJob):
+        together.update(other for other in at_risk if other in context.group.covered)
 
     def goes_anyway(user: Obj) -> bool:
         return user in together or (user.uid in members and isinstance(user, Workload) and user.finished)

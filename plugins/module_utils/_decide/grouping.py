@@ -8,7 +8,7 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, S
 
 from .._objects.kinds import Kind
 from .._objects.store import IndexKeys, Store
-from .._objects.types import Job, Obj, Pod, Ref, Workload, sort_key
+from .._objects.types import Job, Obj, Pod, Ref, sort_key
 from .._options.policy import Policy
 from .groups import Group
 from .placing import Place, Placing, is_selected, label_key
@@ -76,10 +76,10 @@ class Grouping:
         return self._keys_from(obj.namespace, obj.labels)
 
     def _work_keys(self, obj: Obj) -> Collection[Hashable]:
-        return self._keys_from(obj.namespace, obj.labels) if isinstance(obj, Workload) else ()
+        return self._keys_from(obj.namespace, obj.labels) if isinstance(obj, (Pod, Job)) else ()
 
     def _unfinished_label_keys(self, obj: Obj) -> Collection[Hashable]:
-        if not isinstance(obj, Workload) or obj.finished or obj.being_deleted:
+        if not isinstance(obj, (Pod, Job)) or obj.finished or obj.being_deleted:
             return ()
         # A Job that is queued or between retries may show its group only on the pods that it has yet to start.
         by_template = self._keys_from(obj.namespace, obj.template_labels) if isinstance(obj, Job) else ()

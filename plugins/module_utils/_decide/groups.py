@@ -3,10 +3,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Container, Iterable, Sequence
 
 from .._objects.kinds import DAEMON_SET, REPLICA_SET
-from .._objects.types import DeviceClaim, Job, Obj, Pod, Workload, sort_key
+from .._objects.types import CustomJob, DeviceClaim, Job, Obj, Pod, Workload, sort_key
 from .._options.policy import Policy
 
 
@@ -18,21 +19,44 @@ def is_user_claim(obj: Obj) -> bool:
     return isinstance(obj, DeviceClaim) and not obj.generated
 
 
+def own_name(obj: Obj) -> str:
+    """Of a group that is named after one object."""
+    return f"{obj.kind.name.lower()}:{obj.name}"
+
+
+def _owned_by(owners: Iterable[Obj], members: Sequence[Obj]) -> set[Obj]:
+    """Near and far."""
+    dependents = defaultdict(list)
+    for member in members:
+        for owner in member.owners:
+            dependents[owner.uid].append(member)
+    found: set[Obj] = set()
+    frontier = list(owners)
+    for obj in frontier:
+        frontier += (fresh := [other for other in dependents.get(obj.uid or "", ()) if other not in found])
+        found.update(fresh)
+    return found
+
+
 class Group:
-    """`pods`, `jobs` and `companions` leave out what is being deleted, because that never counts for a verdict."""
+    """Its lists of pods, Jobs and companions leave out what is being deleted, which never counts for a verdict."""
 
     __slots__ = (
         "companions",
+        "covered",
+        "custom_jobs",
         "earlier_work",
         "id",
         "job_ids",
         "jobs",
+        "loose",
         "members",
         "name",
         "namespace",
         "outsider",
         "pods",
         "policy",
+        "settled",
         "uids",
     )
 
@@ -42,48 +66,66 @@ class Group:
         self.name = key.split(":", 1)[-1]
         self.members = sorted(members, key=sort_key)
         self.uids = {member.uid for member in self.members}
+        # The object, if the group is just one that may be unused.
+        self.loose = next((m for m in self.members if m.kind in policy.unused_kinds and key == own_name(m)), None)
         self.pods: list[Pod] = []
         self.jobs: list[Job] = []
         self.companions: list[Obj] = []
+        self.custom_jobs: Sequence[CustomJob] = ()  # the topmost
+        self.covered: Container[Obj] = ()  # What those own goes only with them,
+        self.settled: Container[Obj] = ()  # and does no more work once they have finished.
+        doomed = self._find_custom_jobs() if policy.job_kinds else ()
         for member in self.members:
-            if member.being_deleted:
+            if member.being_deleted or member in doomed:
                 continue
             if isinstance(member, Pod):
                 self.pods.append(member)
             elif isinstance(member, Job):
                 self.jobs.append(member)
-            elif member.kind in policy.kinds:
+            elif member.kind in policy.kinds or member is self.loose:
                 self.companions.append(member)
         # Unfinished work that carries the group's labels without belonging to it.
         self.outsider = min((obj for obj in same_labels if obj.uid not in self.uids), key=sort_key, default=None)
         self.earlier_work: Sequence[Obj] = ()  # Pods and Jobs that have its labels, and are an earlier policy's.
-        if policy.job_id_label:
+        if self.loose:
+            self.job_ids = []
+        elif policy.job_id_label:
             marked = (member.marker(policy.job_id_label) or "" for member in self.members)
             self.job_ids = list(dict.fromkeys(filter(None, map(str.strip, marked))))
         else:
             self.job_ids = [self.name]
 
+    def _find_custom_jobs(self) -> Container[Obj]:
+        """Returns what goes with those that are being deleted."""
+        if not (found := [member for member in self.members if isinstance(member, CustomJob)]):
+            return ()
+        self.covered = _owned_by(found, self.members)
+        topmost = [job for job in found if job not in self.covered]
+        self.custom_jobs = [job for job in topmost if not job.being_deleted]
+        self.settled = _owned_by((job for job in topmost if job.finished), self.members)
+        return _owned_by((job for job in topmost if job.being_deleted), self.members)
+
     @property
     def workloads(self) -> list[Workload]:
-        return [*self.pods, *self.jobs]
+        return [*self.custom_jobs, *self.pods, *self.jobs]
 
     @property
     def unfinished(self) -> list[Workload]:
-        return [workload for workload in self.workloads if not workload.finished]
+        return [workload for workload in self.workloads if not (workload.finished or workload in self.settled)]
 
     @property
     def has_finished(self) -> bool:
-        return bool(self.pods or self.jobs) and not self.unfinished
+        return bool(self.pods or self.jobs or self.custom_jobs) and not self.unfinished
 
     @property
     def has_failed(self) -> bool:
         """A Job decides over its pods, since it may have retried them."""
-        deciding: Sequence[Workload] = self.jobs or self.pods
+        deciding: Sequence[Workload] = self.custom_jobs or self.jobs or self.pods
         return any(workload.phase == "Failed" for workload in deciding)
 
     @property
     def last_change(self) -> float:
-        return max(workload.last_change for workload in self.workloads)
+        return max(work.last_change for work in self.workloads if work.finished or work not in self.settled)
 
     @property
     def newest_created(self) -> float:
@@ -105,6 +147,9 @@ class Group:
             return f"{gated} is queued behind scheduling gates"
         if paused := self.suspended_by_others:
             return f"{paused} is suspended, so its pods are not meant to start"
+        for job in self.custom_jobs if all(pod.finished for pod in self.pods) else ():
+            if not job.finished:
+                return f"{job} has not finished, and may start another pod"
         busy = {owner.uid for pod in self.pods if not pod.finished for owner in pod.owners}
         idle = (job for job in self.jobs if not (job.finished or job.suspended_for or job.uid in busy))
         return next((f"{job} has not finished, and may start another pod" for job in idle), None)

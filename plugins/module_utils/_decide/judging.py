@@ -15,6 +15,8 @@ from .contexts import Contexts
 from .drivers import keep_for_driver
 from .gate import GateContext, gate
 from .groups import Group
+from .notice import give_notice
+from .rules.dead_node import DEAD_NODE, stranded_pods
 from .rules.finished import still_needed
 from .rules.over_quota import beyond_quota
 from .rules.stale_claim import staleness
@@ -37,9 +39,15 @@ def judge(groups: Sequence[Group], contexts: Contexts) -> list[Verdict]:
     for verdict in verdicts.values():
         if verdict.due and not _would_go(verdict, muted[verdict.group.policy], leaving):
             verdict.due = None
+        elif verdict.due:
+            verdict.due += muted[verdict.group.policy].policy.notice or 0
+    if held := set().union(*(give_notice(verdict, contexts[verdict.group.policy]) for verdict in verdicts.values())):
+        leaving -= held  # It is a user again.
+        spare(verdicts.values(), contexts, leaving)
     for group in groups:
         if claim := group.user_claim:
             verdicts[group.id] = _judge_claim(group, claim, contexts[group.policy], leaving)
+            give_notice(verdicts[group.id], contexts[group.policy])
     return [verdicts[group.id] for group in groups]
 
 
@@ -53,9 +61,10 @@ def _would_go(verdict: Verdict, context: RuleContext, leaving: set[Obj]) -> bool
     group, trial = verdict.group, as_orphan(verdict.group, verdict.why)
     keep_for_driver(trial, context.policy)
     with suppress(OrphansError):  # keep_when cannot be evaluated, which is an error only once the group is due.
-        at_gate = GateContext.of(group, context, Usage(context.store, lambda obj: obj in leaving or obj in trial.going))
-        if group.workloads:
-            return not any(any(gate(workload, at_gate)) for workload in group.workloads)
+        usage = Usage(context.store, lambda obj: obj in leaving or obj in trial.going)
+        at_gate = GateContext.of(group, context, usage, rule=verdict.rule)
+        if work := stranded_pods(group, context)[0] if verdict.rule == DEAD_NODE.name else group.workloads:
+            return not any(any(gate(workload, at_gate)) for workload in work)
         return not all(any(gate(companion, at_gate)) for companion in trial.going)
     return False
 

@@ -12,7 +12,7 @@ from .._objects.store import Store
 from .._objects.types import CustomJob, Job, Obj, Pod, Workload, sort_key
 from .._options.policy import Policy, group_key
 from .._options.selectors import all_met
-from .groups import has_long_running_controller, is_user_claim
+from .groups import has_long_running_controller, is_user_claim, own_name
 
 _MAX_OWNER_DEPTH = 100
 
@@ -33,8 +33,9 @@ class Placing:
 
     def __init__(self, store: Store, policies: Sequence[Policy]) -> None:
         self._store, self._policies = store, policies
-        self._member_kinds = [{POD, JOB, *policy.kinds, *CASCADE_KINDS} for policy in policies]
-        self.kinds = frozenset().union(*self._member_kinds)
+        self._member_kinds = [{*p.work_kinds, *p.part_kinds, *p.kinds, *CASCADE_KINDS} for p in policies]
+        self._unused_kinds = {kind for policy in policies for kind in policy.unused_kinds}
+        self._kinds = self._unused_kinds.union(*self._member_kinds)
         self._named_for = cache(lambda name: [rank for rank, policy in enumerate(policies) if policy.covers(name)])
         self._has_selectors = any(policy.namespace_selectors for policy in policies)
         self._places: dict[Obj, Place | None] = {}
@@ -54,15 +55,25 @@ class Placing:
                 ranks.append(rank)
         return ranks
 
-    def place_of(self, obj: Obj, below: frozenset[Obj] = frozenset()) -> Place | None:
+    def place_of(self, obj: Obj) -> Place | None:
+        place = self._place_in_job(obj)
+        if obj.kind in self._unused_kinds and not (place and place.key):
+            for rank in self.ranks_in(obj.namespace):
+                if (not place or rank <= place.rank) and self._policies[rank].may_be_unused(obj):
+                    return Place(rank, f"{obj.namespace}/{own_name(obj)}")
+        return place
+
+    def _place_in_job(self, obj: Obj, below: frozenset[Obj] = frozenset()) -> Place | None:
         if obj not in self._places:
-            self._places[obj] = self._find(obj, below) if obj.kind in self.kinds else None
+            self._places[obj] = self._find(obj, below) if obj.kind in self._kinds else None
         return self._places[obj]
 
     def _find(self, obj: Obj, below: frozenset[Obj]) -> Place | None:
         owners = self._place_of_owners(obj, below) if obj.owners else None
         for rank in self.ranks_in(obj.namespace):
             policy, is_member_kind = self._policies[rank], obj.kind in self._member_kinds[rank]
+            if obj.kind in policy.part_kinds and obj.kind not in policy.work_kinds:
+                is_member_kind = any(owner.kind in policy.work_kinds - {POD, JOB} for owner in obj.owners)
             has_owner = owners is not None and owners.rank == rank
             if has_owner and owners and owners.key and is_member_kind:
                 return owners
@@ -77,7 +88,9 @@ class Placing:
             return None
         references = sorted(obj.owners, key=lambda owner: (not owner.controller, owner.uid))
         owners = filter(None, (self._store.by_uid.get(reference.uid) for reference in references))
-        places = (self.place_of(o, below | {obj}) for o in owners if o.namespace == obj.namespace and o not in below)
+        places = (
+            self._place_in_job(o, below | {obj}) for o in owners if o.namespace == obj.namespace and o not in below
+        )
         return min(filter(None, places), key=lambda place: (place.rank, not place.key), default=None)
 
     def _own_key(self, obj: Obj, policy: Policy) -> str | None:
@@ -85,25 +98,30 @@ class Placing:
         if is_user_claim(obj):
             wanted = any(is_selected(other, policy) for other in (obj, *self._store.pods_naming(obj)))
             return f"{namespace}/claim:{obj.name}" if wanted else None
-        if isinstance(obj, Job):
+        if isinstance(obj, (Job, CustomJob)) and obj.kind in policy.work_kinds:
             return self._key_of_job(obj, policy)
         if not is_selected(obj, policy):
             return None
         stands_alone = has_long_running_controller(obj) or self._is_left_unreported(obj, policy)
         by_labels = None if stands_alone else label_key(policy.group_by, namespace, obj.labels)
-        return by_labels or (f"{namespace}/pod:{obj.name}" if isinstance(obj, Pod) else None)
+        return by_labels or (f"{namespace}/{own_name(obj)}" if isinstance(obj, Pod) else None)
 
-    def _key_of_job(self, job: Job, policy: Policy) -> str | None:
-        dependents = self._store.dependents(job.namespace, job.uid)
-        pods = sorted((pod for pod in dependents if isinstance(pod, Pod) and policy.selects(pod.labels)), key=sort_key)
-        if pods or policy.selects(job.labels):
-            labels = [job.labels, *(pod.labels for pod in pods)]
-        elif job.suspended_for and policy.selects(job.template_labels or {}):
+    def _key_of_job(self, job: Job | CustomJob, policy: Policy) -> str | None:
+        if isinstance(job, Job):
+            parts: list[Workload] = [
+                pod for pod in self._store.dependents(job.namespace, job.uid) if isinstance(pod, Pod)
+            ]
+        else:
+            parts = [part for part in self._store.descendants(job) if isinstance(part, (Pod, Job))]
+        selected = sorted((part for part in parts if policy.selects(part.labels)), key=sort_key)
+        if selected or policy.selects(job.labels):
+            labels = [job.labels, *(part.labels for part in selected)]
+        elif isinstance(job, Job) and job.suspended_for and policy.selects(job.template_labels or {}):
             labels = [job.template_labels or {}]  # An earlier delete took the pods that tied it to its group.
         else:
             return None
         keys = (label_key(policy.group_by, job.namespace, found) for found in labels)
-        return next(filter(None, keys), f"{job.namespace}/job:{job.name}")
+        return next(filter(None, keys), f"{job.namespace}/{own_name(job)}")
 
     def _is_left_unreported(self, obj: Obj, policy: Policy) -> bool:
         """A pod whose owner has ended without reporting it. That will not change, so it must not hold up the others."""
@@ -115,4 +133,4 @@ class Placing:
 
 
 def is_selected(obj: Obj, policy: Policy) -> bool:
-    return policy.selects(obj.labels) and (isinstance(obj, Workload) or obj.kind in policy.kinds)
+    return policy.selects(obj.labels) and (obj.kind in policy.work_kinds or obj.kind in policy.kinds)

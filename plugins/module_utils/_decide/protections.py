@@ -19,6 +19,7 @@ class ProtectionContext(t.NamedTuple):
     rules: RuleContext
     group_uids: Container[str | None]
     user_of: Callable[[Obj], Obj | None]
+    work_has_ended: bool = False  # though the group's pods and Jobs do not show it
 
 
 # A protection returns the detail if it keeps the object.
@@ -29,7 +30,7 @@ def marked(obj: Obj, context: ProtectionContext) -> str | None:
     checks = [(obj, KEEP_MARKERS)]
     if namespace := context.rules.store.namespace(obj.namespace):
         checks.append((namespace, KEEP_MARKERS))
-    is_running = isinstance(obj, Pod) and not obj.finished and obj.phase != "Pending"
+    is_running = isinstance(obj, Pod) and not obj.finished and obj.phase != "Pending" and not context.work_has_ended
     if is_running and "eviction_marker" not in context.rules.policy.skip_protections:
         checks.append((obj, DISRUPTION_MARKERS))
     for holder, table in checks:
@@ -77,7 +78,8 @@ def owned(obj: Obj, context: ProtectionContext) -> str | None:
         known = store.by_uid.get(owner.uid)
         if owner.kind in (POD, JOB) and not known:
             continue  # It is gone, or else Jobs are unlisted and `unverified` has spoken.
-        if not (isinstance(obj, Workload) and obj.finished and _is_among(owner, policy.ignore_owners)):
+        has_ended = isinstance(obj, Workload) and (obj.finished or context.work_has_ended)
+        if not (has_ended and _is_among(owner, policy.ignore_owners)):
             return f"{obj} is owned by {owner.kind.name} {owner.name}"
         if owner.kind in policy.await_owners and isinstance(known, CustomJob) and not known.finished:
             return f"{obj} is owned by {known}, which has not finished"
@@ -123,6 +125,10 @@ def unverified(obj: Obj, context: ProtectionContext) -> str | None:
     if store.is_unlisted(JOB, obj.namespace) and any(owner.kind == JOB for owner in obj.owners):
         warnings.add(f"What Jobs own in {obj.namespace} is kept as unverified. Grant list on jobs.batch.")
         return f"{obj} is owned by a Job, and Jobs may not be listed"
+    for kind in (JOB, *sorted(policy.part_kinds)) if isinstance(obj, CustomJob) else ():
+        if store.is_unlisted(kind, obj.namespace):
+            warnings.add(f"{obj.kind.name} objects in {obj.namespace} are kept as unverified. Grant list on {kind}.")
+            return f"{obj} may own a {kind.name}, and those may not be listed"
     if not (names := ", ".join(map(str, missing_for(obj, store, policy)))):
         return None
     warnings.add(

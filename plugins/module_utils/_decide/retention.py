@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from .._objects.lifetimes import Lifetime, expiries, retentions
 from .._objects.markers import Mark
 from .._objects.times import roughly
-from .._objects.types import Obj
+from .._objects.types import CustomJob, Job, Obj
 from .groups import Group
 from .verdicts import Hold, Reason, RuleContext
 
@@ -41,7 +41,7 @@ def longest(lifetimes: Iterable[Lifetime], context: RuleContext) -> Lifetime | N
 
 
 def _markers(objects: Iterable[Obj], group: Group, context: RuleContext) -> Iterator[Lifetime]:
-    finish = group.last_change if group.pods or group.jobs else group.newest_created
+    finish = group.last_change if group.workloads else group.newest_created
     for obj in objects:
         if not obj.being_deleted:
             yield from retentions(obj, finish)
@@ -53,6 +53,11 @@ def _wishes(group: Group, context: RuleContext) -> Iterator[Lifetime]:
     yield from _markers(group.members, group, context)
     if group.workloads and (namespace := context.store.namespace(group.namespace)):
         yield from retentions(namespace, group.last_change)
-    for job in group.jobs if "job_ttl" not in policy.skip_protections else ():
+    jobs: list[Job | CustomJob] = [*group.custom_jobs, *group.jobs]
+    for job in jobs if "job_ttl" not in policy.skip_protections else ():
         if job.ttl is not None:
-            yield Lifetime(job.last_change + job.ttl, Mark("ttlSecondsAfterFinished", str(job.ttl)), job)
+            yield Lifetime(
+                job.last_change + job.ttl,
+                Mark("ttlSecondsAfterFinished" if isinstance(job, Job) else "ttl", str(job.ttl)),
+                job,
+            )

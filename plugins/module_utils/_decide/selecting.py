@@ -11,6 +11,7 @@ from .gate import GateContext
 from .groups import Group
 from .liveness import sign_of_life
 from .retention import own_retention
+from .rules.dead_node import DEAD_NODE, stranded_pods
 from .rules.registry import RULES
 from .usage import Usage
 from .verdicts import Reason, RuleContext, Verdict
@@ -20,18 +21,32 @@ class _Outcome(t.NamedTuple):
     selected: bool
     why: Reason | None  # the words of the rule that selects the group, or else of the first that had any
     left: float = math.inf  # seconds until a rule will select it
+    rule: str | None = None  # that rule
 
 
 def apply_rules(group: Group, context: RuleContext) -> Verdict:
     if why := sign_of_life(group, context):
         return Verdict(group, "active", why)
-    selected, why, left = _first_finding(group, context)
-    if selected and why:
-        return as_orphan(group, why)
-    verdict = _unselected(group, why, context)
+    selected, why, left, rule = _first_finding(group, context)
+    verdict = as_orphan(group, why) if selected and why else _unselected(group, why, context)
     if left < math.inf and verdict.state in ("retained", "active"):
-        verdict.due = context.store.now + left
+        verdict.due, verdict.rule = context.store.now + left, rule
+    if verdict.state != "protected":
+        _add_stranded_pods(verdict, context)
     return verdict
+
+
+def _add_stranded_pods(verdict: Verdict, context: RuleContext) -> None:
+    pods, finding = stranded_pods(verdict.group, context)
+    if finding and finding.selects:
+        why = Reason(DEAD_NODE.name, finding.detail)
+        if verdict.state != "orphaned":
+            verdict.exceptions = {**dict.fromkeys(verdict.group.workloads, verdict.why), **verdict.exceptions}
+            verdict.state, verdict.why, verdict.due, verdict.rule = "orphaned", why, None, None
+        verdict.going.update(pods)
+        verdict.exceptions.update(dict.fromkeys(pods, why))
+    elif finding and verdict.state != "orphaned" and context.store.now + finding.left < (verdict.due or math.inf):
+        verdict.due, verdict.rule = context.store.now + finding.left, DEAD_NODE.name
 
 
 def as_orphan(group: Group, why: Reason) -> Verdict:
@@ -48,7 +63,7 @@ def as_orphan(group: Group, why: Reason) -> Verdict:
 
 
 def _first_finding(group: Group, context: RuleContext) -> _Outcome:
-    explanation, left = None, math.inf
+    explanation, left, first = None, math.inf, None
     long_running = group.is_long_running
     for name, rule in RULES.items():
         applies = name not in context.policy.skip_rules and (rule.takes_long_running or not long_running)
@@ -57,8 +72,9 @@ def _first_finding(group: Group, context: RuleContext) -> _Outcome:
             if finding.selects and not hold:
                 return _Outcome(True, Reason(name, finding.detail))
             explanation = explanation or (hold.why if hold else Reason(name, finding.detail))
-            left = min(left, max(finding.left, hold.left if hold else 0))
-    return _Outcome(False, explanation, left)
+            if (wait := max(finding.left, hold.left if hold else 0)) < left:
+                left, first = wait, name
+    return _Outcome(False, explanation, left, first)
 
 
 def _unselected(group: Group, why: Reason | None, context: RuleContext) -> Verdict:
@@ -76,7 +92,8 @@ def _unselected(group: Group, why: Reason | None, context: RuleContext) -> Verdi
         return Verdict(group, "protected", veto.why)
     verdict = Verdict(group, "retained", why or Reason("finished", "Finished, but skip_rules has finished"))
     for companion in group.companions:
-        if companion.kind in context.policy.delete_on_finish and not own_retention(companion, group, context):
+        is_freed = companion.kind in context.policy.delete_on_finish and companion not in group.covered
+        if is_freed and not own_retention(companion, group, context):
             verdict.going.add(companion)
             verdict.exceptions[companion] = Reason("delete_on_finish", "Its pods and Jobs have finished")
     return verdict
@@ -84,8 +101,11 @@ def _unselected(group: Group, why: Reason | None, context: RuleContext) -> Verdi
 
 def _mark_if_terminating(verdict: Verdict) -> bool:
     """For a group that has no pod or Job left, but those that are being deleted."""
-    group, first = verdict.group, verdict.group.members[0]
-    if is_terminating := isinstance(first, Workload) or not group.companions:
+    group = verdict.group
+    first = next(
+        (member for member in group.members if member.being_deleted and member not in group.covered), group.members[0]
+    )
+    if is_terminating := isinstance(group.members[0], Workload) or not group.companions:
         verdict.exceptions = {**dict.fromkeys(group.companions, verdict.why), **verdict.exceptions}
         verdict.state, verdict.why = "terminating", Reason("terminating", f"{first} is being deleted")
     return is_terminating

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from functools import cache
 from itertools import islice
 
-from .._objects.kinds import JOB, POD, Kind
+from .._objects.kinds import Kind
 from .._objects.store import IndexKeys, Store
 from .._objects.types import Obj, Workload
 from .._options.policy import Policy
@@ -28,7 +28,7 @@ class _Newest(t.NamedTuple):
 class Series:
     def __init__(self, store: Store, grouping: Grouping, policy: Policy) -> None:
         self._store, self._grouping, self._policy = store, grouping, policy
-        self._names_of = _naming(policy.series_label, policy.await_owners)
+        self._names_of = _naming(policy.series_label, policy.work_kinds | policy.part_kinds | {*policy.await_owners})
         self._newest: dict[tuple[Name, bool], _Newest] = {}
 
     def among_last(self, group: Group) -> Hold | None:
@@ -64,14 +64,14 @@ class Series:
 
 
 @cache  # so that policies which name series alike share one index
-def _naming(label: str | None, single_runs: tuple[Kind, ...]) -> IndexKeys:
+def _naming(label: str | None, single_runs: frozenset[Kind]) -> IndexKeys:
     def names_of(obj: Obj) -> Collection[Name]:
         if not isinstance(obj, Workload) or not obj.finished or obj.being_deleted:
             return ()
         if label:
             return [(obj.namespace, f"{label}={obj.labels[label]}")] if obj.labels.get(label) else ()
         # An owner that stands for one run makes no series.
-        owners = (owner for owner in obj.owners if owner.controller and owner.kind not in (POD, JOB, *single_runs))
+        owners = (owner for owner in obj.owners if owner.controller and owner.kind not in single_runs)
         return [(obj.namespace, f"{owner.kind} {owner.name}") for owner in owners]
 
     return names_of

@@ -17,7 +17,7 @@ def spare(verdicts: Collection[Verdict], contexts: Contexts, leaving: set[Obj]) 
     """`leaving` holds all that is on its way out and so uses nothing. It shrinks with the verdicts."""
     usage = Usage(contexts.store, leaving.__contains__)
     gates = {
-        v.group: GateContext.of(v.group, contexts[v.group.policy], usage, staying=_staying(v))
+        v.group: GateContext.of(v.group, contexts[v.group.policy], usage, staying=_staying(v), rule=v.why.reason)
         for v in verdicts
         if v.going
     }

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import math
 import typing as t
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from .._objects.store import Store
@@ -51,3 +51,6 @@ class Verdict:
     releasing: bool = False
     exceptions: dict[Obj, Reason] = field(default_factory=dict)  # members whose reason is not the group's
     due: float | None = None  # when time alone will make it an orphan
+    rule: str | None = None  # that will then select it, or that has, though the group is under notice
+    announcing: Collection[Obj] = ()
+    withdrawing: Collection[Obj] = ()

@@ -17,7 +17,7 @@ from .._cluster.writing import Outcome, Reply, Write, Writer
 from .._errors import OrphansError
 from .._objects.kinds import JOB
 from .._objects.store import Store
-from .._objects.types import Obj, Pod, Ref
+from .._objects.types import CustomJob, Obj, Pod, Ref
 from .._options.delete import DeleteOptions
 from .entries import Entry
 
@@ -84,11 +84,17 @@ class CheckModeBackend:
 
     def _predict(self, entry: Entry, write: Write) -> Reply:
         obj = write.obj
+        if write.action == "force":
+            return Reply(Outcome.TERMINATING, write.patched) if obj.finalizers else Reply(Outcome.DONE, None)
         if write.patched:
             return Reply(Outcome.DONE, write.patched)
         # Nothing shows whether an unseen companion exists. If its pod has gone, an earlier run has probably been here.
         if obj.uid is None and not any(isinstance(other.obj, Pod) for other in entry.group.entries):
             return Reply(Outcome.ABSENT, None)
+        if isinstance(obj, CustomJob):
+            for along in self.store.descendants(obj):
+                if not along.finalizers:
+                    self.store.remove(along)
         if obj.finalizers or (isinstance(obj, Pod) and self._options.takes_time_to_stop(obj)):
             return Reply(Outcome.TERMINATING, replace(obj, deletion_due=self.store.now))
         return Reply(Outcome.DONE, None)

@@ -15,8 +15,9 @@ from .._cluster.cluster import Cluster
 from .._cluster.listing import Scope
 from .._cluster.loader import SnapshotLoader
 from .._decide.contexts import Contexts
+from .._decide.evidence import companion_kinds
 from .._errors import OrphansError, shown
-from .._objects.kinds import JOB, POD, SECRET, SERVICE, VOLUME_CLAIM, Resource
+from .._objects.kinds import SECRET, SERVICE, VOLUME_CLAIM, Resource
 from .._objects.types import Json, Obj
 
 # Owners are left out too: they are gone, and garbage collection would take a restored object at once.
@@ -28,7 +29,7 @@ class Backup:
         self, cluster: Cluster, loader: SnapshotLoader, contexts: Contexts, folder: str, *, with_secrets: bool
     ) -> None:
         self._cluster, self._loader, self._store, self._folder = cluster, loader, contexts.store, folder
-        self._kinds = contexts.grouping.placing.kinds - {POD, JOB, *(() if with_secrets else [SECRET])}
+        self._kinds = set(companion_kinds(contexts.policies)) - (set() if with_secrets else {SECRET})
         self._saved: set[str | None] = set()
 
     def unsaved(self, going: Sequence[Obj]) -> list[Obj]:

@@ -10,12 +10,14 @@ from contextlib import suppress
 from .._cluster.writing import Write
 from .._decide.contexts import Contexts
 from .._decide.gate import Objection, gate
+from .._decide.rules.dead_node import stranded
 from .._decide.rules.stale_claim import dead_in
 from .._decide.usage import Usage
 from .._decide.verdicts import Reason
 from .._errors import OrphansError
 from .._objects.kinds import JOB, POD
-from .._objects.types import DeviceClaim, Job, Obj, Pod, Reservation, Workload
+from .._objects.markers import notice_ends, notice_mark
+from .._objects.types import CustomJob, DeviceClaim, Job, Obj, Pod, Reservation, Workload
 from .._options.delete import DeleteOptions
 from . import writes
 from .entries import OPEN, Entry, GroupDeletion, State
@@ -67,6 +69,9 @@ class _Reusable(t.NamedTuple):
 
 def stops(pending: list[Entry], *, evict: bool) -> list[Entry]:
     """The next step, if it is one of those that come before the wait."""
+    # An operator would replace the pods of its custom job, so that goes first.
+    if first := [entry for entry in pending if entry.is_mark or isinstance(entry.obj, CustomJob)]:
+        return first
     pods = [entry for entry in pending if entry.planned.ref.kind == POD]
     # Unfinished pods first: if one turns out to have recovered, its finished siblings are still there.
     unfinished = [entry for entry in pods if isinstance(entry.obj, Pod) and not entry.obj.finished]
@@ -133,7 +138,10 @@ class Decider:
             owners = (owner.obj for owner in self._ledger.owners_of(entry) if owner.state is State.WRITING)
             writing = next(filter(None, owners), None)
             return WaitFor(writing, Reason("in_use", str(writing))) if writing else Close(State.ABSENT)
-        if obj.being_deleted and not releasing:
+        if entry.is_mark:
+            return self._mark(entry, obj, standing)
+        is_forcing = entry.planned.action == "force" and isinstance(obj, Pod) and not obj.forced
+        if obj.being_deleted and not (releasing or is_forcing):
             return Close(State.TERMINATING)
         standing = standing or self.standing(group)
         if obj not in standing.judged:
@@ -145,11 +153,27 @@ class Decider:
             return writes.suspension(obj, group.planned.reason)
         for objection in gate(obj, standing.gate, releasing=releasing):
             return self._answer(entry, obj, objection, standing)
+        if isinstance(obj, Pod) and is_forcing:
+            finding = stranded(obj, standing.gate.rules)
+            recovered = Close(State.KEPT, Reason("recovered", f"The node of {obj} is no longer known to be dead"))
+            return writes.forcing(obj) if finding and finding.selects else recovered
         return self._removal(entry, obj, standing)
+
+    def _mark(self, entry: Entry, obj: Obj, standing: Standing | None) -> Decision:
+        planned = entry.group.planned
+        notice = self._contexts[planned.policy].policy.notice or 0
+        is_announced = notice_ends(obj, notice) is not None
+        if entry.planned.action == "withdraw":  # That can only delay a delete, so nothing speaks against it.
+            return writes.marking(obj, None) if is_announced else Close(State.ABSENT)
+        if is_announced:
+            return Close(State.KEPT, Reason("notice", f"{obj} has been announced already"))
+        for objection in gate(obj, (standing or self.standing(entry.group)).gate, releasing=True):
+            return Close(State.KEPT, objection.why)
+        return writes.marking(obj, notice_mark(obj, planned.reason, self._store.now, notice))
 
     def is_leaving(self, user: Obj) -> bool:
         """Whether this run removes it, and waits to see that happen."""
-        if not (entry := self._ledger.by_uid.get(user.uid)):
+        if not (entry := self._ledger.by_uid.get(user.uid)) or entry.stays:
             return False
         return entry.state in OPEN or (entry.state is State.TERMINATING and self._options.wait_for != "none")
 
@@ -157,7 +181,12 @@ class Decider:
         user, group = objection.user, entry.group
         if user and self._store.by_uid.get(user.uid) is not user:
             return self._outdated(group)
-        if user and isinstance(user, Pod) and not isinstance(obj, Pod) and user.uid in standing.gate.group.uids:
+        if (
+            user
+            and isinstance(user, Pod)
+            and not isinstance(obj, (Pod, CustomJob))
+            and user.uid in standing.gate.group.uids
+        ):
             return AfterPods() if standing.holding and not starts_pods(obj) else self._let_yield(group, user)
         if not (user and self.is_leaving(user)):
             whole_group = objection is standing.gate.veto or isinstance(obj, Workload)
@@ -186,7 +215,9 @@ class Decider:
         return other is entry
 
     def _removal(self, entry: Entry, obj: Obj, standing: Standing) -> Decision:
-        if standing.holding and not (isinstance(obj, Pod) or starts_pods(obj) or entry in entry.group.ahead):
+        if standing.holding and not (
+            isinstance(obj, (Pod, CustomJob)) or starts_pods(obj) or entry in entry.group.ahead
+        ):
             return AfterPods()
         releases = standing.gate.rules.policy.release_claims
         step = self._release(entry, obj) if isinstance(obj, DeviceClaim) and releases else None

@@ -12,9 +12,9 @@ from .._cluster.client import ApiError
 from .._cluster.writing import CHANGES, REMOVALS, Outcome, Write
 from .._decide.verdicts import Reason
 from .._objects.kinds import JOB, POD
-from .._objects.types import Obj
+from .._objects.types import CustomJob, Obj
 from .._plan.reader import PlannedGroup, PlannedObject
-from .._plan.schema import WRITES
+from .._plan.schema import MARKS, WRITES
 
 
 class State(enum.Enum):
@@ -25,6 +25,8 @@ class State(enum.Enum):
     WRITING = "writing"
     DELETED = "deleted"
     RELEASED = "released"
+    ANNOUNCED = "announced"
+    WITHDRAWN = "withdrawn"
     ABSENT = "absent"
     TERMINATING = "terminating"
     KEPT = "kept"
@@ -68,7 +70,16 @@ class Entry:
 
     @property
     def is_workload(self) -> bool:
-        return self.planned.ref.kind in (POD, JOB)
+        return self.planned.ref.kind in (POD, JOB) or isinstance(self.obj, CustomJob)
+
+    @property
+    def is_mark(self) -> bool:
+        return self.planned.action in MARKS
+
+    @property
+    def stays(self) -> bool:
+        """Whether the plan means it to."""
+        return self.planned.action == "keep" or self.is_mark
 
     def __str__(self) -> str:
         return f"{self.planned.ref.kind.name} {self.planned.ref.name}"

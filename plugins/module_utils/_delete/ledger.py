@@ -11,6 +11,7 @@ from .._objects.kinds import POD
 from .._objects.store import Store
 from .._objects.types import Job, Obj, Ref
 from .._plan.reader import PlannedGroup, PlannedObject
+from .._plan.schema import MARKS
 from .entries import OPEN, Entry, GroupDeletion, Record, State
 
 _UNANSWERED = "The run ended before the server answered, so the write may have been carried out."
@@ -143,13 +144,21 @@ class Ledger:
         ref = entry.planned.ref
         if entry.planned.action == "release" and entry.did("release", "unprotect") and state is not State.ERROR:
             return State.RELEASED, None
+        if entry.did(*MARKS):
+            return State.ANNOUNCED if entry.did("announce") else State.WITHDRAWN, None
         if not self.store:
             return (State.TERMINATING, None) if entry.planned.action == "wait" else (state, why)
         if state is State.ERROR or (not entry.obj and self.store.is_unlisted(ref.kind, ref.namespace)):
             return state, why
         if not (obj := self.present(entry)):
             return self._fate_of_gone(entry, self.store)
-        if entry.planned.action == "release" or (state is State.BLOCKED and why and why.reason != "held"):
+        is_left_alone = entry.planned.action == "force" and state is State.KEPT and not entry.removed
+        if (
+            entry.planned.action == "release"
+            or entry.is_mark
+            or is_left_alone
+            or (state is State.BLOCKED and why and why.reason != "held")
+        ):
             return state, why
         if obj.being_deleted or entry.removed:
             return State.TERMINATING, None

@@ -11,16 +11,19 @@ from .._decide.contexts import Contexts
 from .._decide.gate import GateContext, gate
 from .._decide.groups import Group, has_long_running_controller
 from .._decide.liveness import sign_of_life
+from .._decide.notice import running_notice
 from .._decide.retention import own_retention
+from .._decide.rules.dead_node import DEAD_NODE
 from .._decide.rules.registry import RULES
 from .._decide.rules.rule import Rule
 from .._decide.usage import Usage
 from .._decide.verdicts import Reason
 from .._objects.kinds import POD
-from .._objects.types import Job, Obj, Pod, Workload
+from .._objects.markers import NOTICE_MARKER
+from .._objects.types import CustomJob, Job, Obj, Pod, Workload
 from .._options.delete import DeleteOptions
 from .._plan.reader import PlannedGroup
-from .entries import OPEN, Entry, GroupDeletion, State
+from .entries import OPEN, Entry, GroupDeletion
 from .ledger import Ledger, namesake
 
 
@@ -57,9 +60,9 @@ class Recheck:
         replacements = {pod for pod in started if pod.uid not in planned and self._is_replacement(pod, deletion)}
         why = self._changed_workload(deletion, relabelled) or self._against_rule(deletion, group, replacements)
 
-        retained = {uid for uid, entry in planned.items() if entry.is_workload and entry.state is State.UNTOUCHED}
+        retained = {uid for uid, entry in planned.items() if entry.is_workload and entry.stays}
         pods = [pod for pod in group.members if isinstance(pod, Pod) and pod.uid not in retained]
-        going: set[str | None] = {uid for uid, entry in planned.items() if entry.state in OPEN}
+        going: set[str | None] = {uid for uid, entry in planned.items() if entry.state in OPEN and not entry.stays}
 
         def yields(user: Obj) -> bool:
             if user.uid in deletion.yielding:
@@ -67,7 +70,9 @@ class Recheck:
             is_ours = isinstance(user, Pod) and user.uid in group.uids and (user.being_deleted or user in replacements)
             return isinstance(user, Pod) and is_ours and not self._options.holds_companions(user)
 
-        context = GateContext.of(group, rules, Usage(self._store, yields), why, going, retained)
+        context = GateContext.of(
+            group, rules, Usage(self._store, yields), why, going, retained, rule=deletion.planned.reason
+        )
         context = self._with_workloads_objections(context, group, going)
         return Standing(context, {*found}, relabelled, list(filter(self._options.holds_companions, pods)))
 
@@ -80,7 +85,14 @@ class Recheck:
 
         def place(pod: Pod) -> object:
             labels = [(policy.selects(pod.labels), policy.group_key(pod.labels)) for policy in self._contexts.policies]
-            return labels, pod.owners, set(pod.uses), pod.finished, pod.being_deleted
+            return (
+                labels,
+                pod.annotations.get(NOTICE_MARKER),
+                pod.owners,
+                set(pod.uses),
+                pod.finished,
+                pod.being_deleted,
+            )
 
         rule = RULES.get(deletion.planned.reason)
         alone = Group(deletion.planned.id, rules.policy, [new])
@@ -91,7 +103,7 @@ class Recheck:
             and rule.still_selects(alone, rules)
             and not rule.overruled(alone, rules)
             and not sign_of_life(alone, rules)
-            and not GateContext.of(alone, rules, Usage(self._store)).veto
+            and not GateContext.of(alone, rules, Usage(self._store), rule=rule.name).veto
         )
 
     def _with_workloads_objections(self, context: GateContext, group: Group, going: set[str | None]) -> GateContext:
@@ -132,14 +144,16 @@ class Recheck:
         """False for what was in the group only through a pod or an owner, which may have gone since."""
         if entry.planned.uid is None or obj.being_deleted or entry.planned.action == "release":
             return False
-        if isinstance(obj, Job) and not self._contexts[entry.group.planned.policy].policy.group_key(obj.labels):
+        if isinstance(obj, (Job, CustomJob)) and not self._contexts[entry.group.planned.policy].policy.group_key(
+            obj.labels
+        ):
             pods = (other for other in entry.group.entries if other.planned.ref.kind == POD)
             return all(map(self._ledger.present, pods))
         return not any(owner.uid in uids for owner in obj.owners)
 
     def _changed_workload(self, deletion: GroupDeletion, relabelled: Mapping[Obj, Reason]) -> Reason | None:
         for entry in deletion.entries:
-            if not entry.is_workload:
+            if not entry.is_workload or entry.planned.action == "cascade":
                 continue
             ref, obj = entry.planned.ref, self._ledger.present(entry)
             if not obj and self._store.is_unlisted(ref.kind, ref.namespace):
@@ -176,26 +190,43 @@ class Recheck:
         rules = self._contexts[group.policy]
         if why := sign_of_life(group, rules):
             return why
+        if along := self._taken_along(deletion, group):
+            group = self._grouping.group(group.id, rules.policy, (obj for obj in group.members if obj not in along))
         for workload in group.workloads:
             entry = self._ledger.by_uid.get(workload.uid)
-            if not (entry and entry.group is deletion) and workload not in replacements:
+            if not ((entry and entry.group is deletion) or workload in replacements or workload in group.settled):
                 return Reason("new_pod", f"{workload} has joined the group since the scan")
         if deletion.originals or replacements:
             rest = (obj for obj in group.members if obj.uid not in deletion.originals and obj not in replacements)
             group = self._grouping.group(group.id, rules.policy, [*rest, *deletion.originals.values()])
+        pending = (entry for entry in deletion.entries if entry.state in OPEN and not entry.stays)
+        going = list(filter(None, map(self._ledger.present, pending)))
+        if notice := running_notice(going, rules):
+            return notice.why
+        if deletion.planned.reason == DEAD_NODE.name and "delete" not in deletion.planned.actions:
+            return None
         if not self._still_selected(deletion, group):
             return Reason("recovered", f"The group is no longer {deletion.planned.reason}")
         if self._frees_companions(deletion, group):
-            freed = filter(None, (self._ledger.present(entry) for entry in deletion.entries if entry.state in OPEN))
-            hold = next(filter(None, (own_retention(companion, group, rules) for companion in freed)), None)
+            hold = next(filter(None, (own_retention(companion, group, rules) for companion in going)), None)
         else:
             hold = rule.overruled(group, rules) if (rule := _rule_of(deletion.planned)) else None
         return hold.why if hold else None
 
+    def _taken_along(self, deletion: GroupDeletion, group: Group) -> set[Obj]:
+        """What goes with a custom job that has been deleted, and so no longer speaks for the group or against it."""
+        jobs = (e for e in deletion.entries if isinstance(e.obj, CustomJob) and e.planned.action == "delete")
+        if not any(job.removed or not self._ledger.present(job) for job in jobs):
+            return set()
+        planned = {entry.planned.uid for entry in deletion.entries if entry.planned.action == "cascade"}
+        return {obj for obj in group.members if obj.uid in planned or obj in group.covered}
+
     def _frees_companions(self, deletion: GroupDeletion, group: Group) -> bool:
         """Only delete_on_finish takes companions from a workload that stays."""
-        staying = {entry.planned.uid for entry in deletion.entries if entry.state is State.UNTOUCHED}
-        return any(workload.uid in staying for workload in group.workloads)
+        staying = {entry.planned.uid for entry in deletion.entries if entry.stays}
+        return "announce" not in deletion.planned.actions and any(
+            workload.uid in staying for workload in group.workloads
+        )
 
     def _still_selected(self, deletion: GroupDeletion, group: Group) -> bool:
         planned, rules = deletion.planned, self._contexts[group.policy]
@@ -214,7 +245,9 @@ class Recheck:
 
 
 def _rule_of(planned: PlannedGroup) -> Rule | None:
-    return RULES.get("podless" if planned.state == "terminating" else planned.reason)
+    return RULES.get(
+        "podless" if planned.state == "terminating" or planned.reason == DEAD_NODE.name else planned.reason
+    )
 
 
 def _is_half_done(workloads: Collection[Entry], group: Group, scanned_at: float) -> bool:

@@ -5,11 +5,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from .._cluster.writing import CHANGES
+from .._cluster.writing import CHANGES, REMOVALS
 from .._objects.kinds import VOLUME_CLAIM
 from .._objects.store import Store
 from .._objects.types import Json, Pod
 from .entries import RESULT_LISTS, Entry, State
+
+_CHANGED = {"suspend": "suspended", "announce": "announced", "withdraw": "withdrawn"}
 
 
 def identity(entry: Entry) -> Json:
@@ -47,8 +49,8 @@ def diff_of(entries: Iterable[Entry]) -> Json:
         if actions := [record.action for record in entry.records if record.outcome in CHANGES]:
             kind, namespace, name = entry.planned.ref
             before.append(f"{kind} {namespace}/{name}\n")
-            if not {"delete", "evict", "cascade"}.intersection(actions):
-                after.append(f"{kind} {namespace}/{name} ({'suspended' if 'suspend' in actions else 'released'})\n")
+            if not {*REMOVALS, "cascade"}.intersection(actions):
+                after.append(f"{kind} {namespace}/{name} ({_CHANGED.get(actions[0], 'released')})\n")
     return {"before": "".join(before), "after": "".join(after)}
 
 

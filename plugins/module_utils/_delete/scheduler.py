@@ -7,7 +7,7 @@ An entry is decided on only when its write could leave at once, and again before
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from .._cluster.event_loop import EventLoop
@@ -16,7 +16,7 @@ from .._decide.contexts import Contexts
 from .._decide.verdicts import Reason
 from .._errors import describe
 from .._objects.kinds import POD
-from .._objects.types import Obj, Pod, Ref, Workload
+from .._objects.types import Obj, Ref, Workload
 from .._options.delete import DeleteOptions
 from .backend import Backend
 from .backup import Backup
@@ -179,7 +179,7 @@ class Scheduler:
         for entry in batch or self._limit.leave(group):
             self._resume(entry)
 
-    def _holding(self, group: GroupDeletion) -> list[Pod]:
+    def _holding(self, group: GroupDeletion) -> Sequence[Obj]:
         """The pods to wait for. What has a reason to stay is settled first, so that nobody waits on its behalf."""
         if group.pending():
             try:
@@ -195,7 +195,7 @@ class Scheduler:
             if group.pending():
                 return standing.holding
         ours = (entry.obj for entry in group.entries if entry.state is State.TERMINATING and entry.removed)
-        return [pod for pod in ours if isinstance(pod, Pod) and self._options.holds_companions(pod)]
+        return [obj for obj in ours if obj and self._options.awaits(obj)]
 
     def _decide(self, entry: Entry) -> Decision:
         try:
@@ -292,6 +292,9 @@ class Scheduler:
                     self._halt(other, State.KEPT, Reason("deferred", f"limit is {self._options.limit}"))
 
     def _on_accepted(self, entry: Entry, write: Write) -> None:
+        if entry.is_mark:
+            self._close(entry, State.ANNOUNCED if write.action == "announce" else State.WITHDRAWN)
+            return
         if isinstance(write.obj, Workload):
             entry.group.originals.setdefault(write.obj.uid, write.obj)
         if isinstance(write.obj, Workload) or entry.records[-1].outcome is Outcome.TERMINATING:
@@ -321,7 +324,7 @@ class Scheduler:
 
     def _fail(self, entry: Entry, message: str) -> None:
         self._close(entry, State.ERROR, Reason("error", message))
-        if entry.is_workload:
+        if entry.is_workload and not entry.is_mark:
             self._halt(entry.group, State.BLOCKED, Reason("held", f"Waits for {entry}"))
 
     def _halt(self, group: GroupDeletion, state: State, why: Reason) -> None:
@@ -355,7 +358,7 @@ class Scheduler:
                     self._ledger.add_blocker(group, pod, timed_out)
             elif pods:
                 self._ledger.warnings.add(
-                    "Some deleted pods outlasted wait_timeout but hold nothing up; see terminating."
+                    "Some deleted pods or jobs outlasted wait_timeout but hold nothing up; see terminating."
                 )
         for entry, wait in list(self._waits.of_entries.items()):
             if entry.state is State.PENDING:

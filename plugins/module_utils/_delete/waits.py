@@ -4,12 +4,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from .._cluster.event_loop import EventLoop
 from .._objects.store import Store
-from .._objects.types import Obj, Pod
+from .._objects.types import Obj
 from .._options.delete import DeleteOptions
 from .decisions import WaitFor
 from .entries import Entry, GroupDeletion
@@ -25,7 +25,7 @@ class Waits:
     def __init__(self, loop: EventLoop, store: Store, options: DeleteOptions, resume: Callable[[Waiter], None]) -> None:
         self._loop, self._store, self._options, self._resume = loop, store, options, resume
         self.of_entries: dict[Entry, WaitFor] = {}
-        self.of_groups: dict[GroupDeletion, list[Pod]] = {}
+        self.of_groups: dict[GroupDeletion, list[Obj]] = {}
         self.awaited: dict[Waiter, Obj] = {}  # what may go by itself, and is not overdue
         self.waking = 0  # crowds that are about to be resumed
         self._by_uid: defaultdict[str | None, dict[Waiter, None]] = defaultdict(dict)
@@ -48,7 +48,7 @@ class Waits:
         if wait.obj.being_deleted and not self._is_overdue(wait.obj):
             self.awaited[entry] = wait.obj
 
-    def for_pods(self, group: GroupDeletion, pods: list[Pod]) -> bool:
+    def for_pods(self, group: GroupDeletion, pods: Sequence[Obj]) -> bool:
         """False if there is none to wait for."""
         # The last is waited for first. One that is overdue makes waiting for the others pointless.
         self.of_groups[group] = sorted(pods, key=self._is_overdue)
@@ -58,7 +58,7 @@ class Waits:
         pods = self.of_groups.get(group, [])
         while pods:
             pod = self._store.by_uid.get(pods[-1].uid)
-            if isinstance(pod, Pod) and self._options.holds_companions(pod):
+            if pod and self._options.awaits(pod):
                 self._by_uid[pod.uid][group] = None
                 if not self._is_overdue(pod):
                     self.awaited[group] = pod

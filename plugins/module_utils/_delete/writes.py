@@ -9,14 +9,16 @@ from dataclasses import replace
 
 from .._cluster.writing import Write
 from .._decide.rules.stale_claim import CLAIM_FINALIZERS
-from .._objects.markers import SUSPENSION_MARKER, suspension_mark
-from .._objects.types import DeviceClaim, Job, Json, Obj, Pod, Reservation
+from .._objects.markers import NOTICE_MARKER, SUSPENSION_MARKER, suspension_mark
+from .._objects.types import CustomJob, DeviceClaim, Job, Json, Obj, Pod, Reservation
 from .._options.delete import DeleteOptions
 
 
 def removal(obj: Obj, options: DeleteOptions) -> Write:
     # Background is explicit because a Job's default is to leave its pods behind.
     body: Json = {"apiVersion": "v1", "kind": "DeleteOptions", "propagationPolicy": "Background"}
+    if isinstance(obj, CustomJob):  # It stays in sight until what it owns has gone.
+        body["propagationPolicy"] = "Foreground"
     if obj.uid:
         body["preconditions"] = _judged(obj)
     if isinstance(obj, Pod) and options.grace_period is not None:
@@ -25,6 +27,26 @@ def removal(obj: Obj, options: DeleteOptions) -> Write:
         eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": obj.name}}
         return Write("evict", obj, {**eviction, "deleteOptions": body}, "/eviction")
     return Write("delete", obj, body)
+
+
+def forcing(pod: Pod) -> Write:
+    body = {"apiVersion": "v1", "kind": "DeleteOptions", "gracePeriodSeconds": 0, "preconditions": _judged(pod)}
+    forced = replace(pod, forced=True)
+    return Write(
+        "force", pod, body, patched=forced, shows_on=lambda present: isinstance(present, Pod) and present.forced
+    )
+
+
+def marking(obj: Obj, mark: str | None) -> Write:
+    """Gives notice, or with None takes it back."""
+    annotations = {key: text for key, text in {**obj.annotations, NOTICE_MARKER: mark}.items() if text is not None}
+    return Write(
+        "announce" if mark else "withdraw",
+        obj,
+        {"metadata": {**_judged(obj), "annotations": {NOTICE_MARKER: mark}}},
+        patched=replace(obj, annotations=annotations),
+        shows_on=lambda present: present.annotations.get(NOTICE_MARKER) == mark,
+    )
 
 
 def suspension(job: Job, rule: str) -> Write:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-from .types import DeviceClaim, Json, Obj, Pod, Service, VolumeClaim
+from .types import DeviceClaim, Json, Obj, Pod, Service, Volume, VolumeClaim
 
 # What has a price besides devices: the amount that it is for, and how much of that is one unit.
 PRICED = {
@@ -73,7 +73,7 @@ def held_by(objects: Iterable[Obj]) -> Json:
         elif isinstance(obj, Service):
             node_ports += obj.node_ports
             load_balancers += obj.load_balancer
-        elif isinstance(obj, VolumeClaim):
+        elif isinstance(obj, (VolumeClaim, Volume)):
             storage += obj.storage_bytes
         elif isinstance(obj, DeviceClaim):
             for driver in obj.device_drivers:

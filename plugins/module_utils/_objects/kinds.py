@@ -55,6 +55,7 @@ VOLUME_CLAIM = Kind("PersistentVolumeClaim")
 VOLUME = Kind("PersistentVolume")
 SERVICE_ACCOUNT = Kind("ServiceAccount")
 NAMESPACE = Kind("Namespace")
+NODE = Kind("Node")
 POD_TEMPLATE = Kind("PodTemplate")
 REPLICATION_CONTROLLER = Kind("ReplicationController")
 CRON_JOB = Kind("CronJob", "batch")
@@ -79,6 +80,7 @@ BUILT_IN = {
         Resource(VOLUME, "v1", "persistentvolumes", ("pv",), namespaced=False),
         Resource(SERVICE_ACCOUNT, "v1", "serviceaccounts", ("sa",)),
         Resource(NAMESPACE, "v1", "namespaces", ("ns",), namespaced=False),
+        Resource(NODE, "v1", "nodes", ("no",), namespaced=False),
         Resource(POD_TEMPLATE, "v1", "podtemplates"),
         Resource(REPLICATION_CONTROLLER, "v1", "replicationcontrollers", ("rc",)),
         Resource(CRON_JOB, "v1", "cronjobs", ("cj",)),
@@ -93,6 +95,9 @@ BUILT_IN = {
 
 # Garbage collection takes these along with their owner, and they hold data, so they are always checked.
 CASCADE_KINDS = (CONFIG_MAP, VOLUME_CLAIM)
+
+# It is known what can use these.
+UNUSED_KINDS = (SECRET, CONFIG_MAP, VOLUME_CLAIM, SERVICE, INGRESS)
 
 
 def built_in(spelling: str) -> Resource | None:

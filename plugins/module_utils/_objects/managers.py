@@ -6,8 +6,9 @@ from __future__ import annotations
 import re
 
 from .kinds import CONFIG_MAP, SECRET
-from .types import Obj, Pod, Workload
+from .types import CustomJob, Obj, Pod, Workload
 
+_ARTIFACTS = "workflows.argoproj.io/artifact-gc"
 _HELM_HOOK = "helm.sh/hook"
 _TRACKING_ID = "argocd.argoproj.io/tracking-id"
 _TRACKED = re.compile(r"[^:]*:[^:/]*/(?P<kind>[^:/]+):[^/]*/(?P<name>.*)")
@@ -40,6 +41,8 @@ MANAGER_KEYS = frozenset({*_DEPLOYED_BY, *_READ_AS})
 
 def managed_as(obj: Obj) -> str | None:
     """A phrase that follows "is"."""
+    if _ARTIFACTS in obj.finalizers and isinstance(obj, CustomJob):
+        return "the keeper of artifacts, which Argo would delete with it"
     is_made_by_controller = any(owner.controller or isinstance(obj, Pod) for owner in obj.owners)
     # Such a pod or Job has its labels from a template: the tool deployed its controller.
     if isinstance(obj, Workload) and (is_made_by_controller or (obj.finished and _HELM_HOOK in obj.annotations)):

@@ -3,9 +3,12 @@
 
 from __future__ import annotations
 
+import math
 import re
 import typing as t
+from contextlib import suppress
 
+from .times import format_time, parse_time
 from .types import Obj
 
 
@@ -45,13 +48,29 @@ DISRUPTION_MARKERS = {
 
 
 SUSPENSION_MARKER = "kubesweep/suspended"
+NOTICE_MARKER = "kubesweep/notice"
+_NOTICE = re.compile(r"due=(?P<due>\S+) rule=\S+ announced=(?P<announced>\S+) uid=(?P<uid>\S+)")
 
-MARKER_KEYS = frozenset({*KEEP_MARKERS, *DISRUPTION_MARKERS, SUSPENSION_MARKER})
+MARKER_KEYS = frozenset({*KEEP_MARKERS, *DISRUPTION_MARKERS, SUSPENSION_MARKER, NOTICE_MARKER})
 
 
 def suspension_mark(rule: str, uid: str | None, generation: int) -> str:
     """Bound to one spec of one Job, so that it counts for nothing on a copy, or once someone has resumed the Job."""
     return f"{rule}/{uid}/{generation}"
+
+
+def notice_mark(obj: Obj, rule: str, now: float, notice: float) -> str:
+    """Bound to the UID, so that it counts for nothing on a copy."""
+    return f"due={format_time(math.ceil(now + notice))} rule={rule} announced={format_time(now)} uid={obj.uid}"
+
+
+def notice_ends(obj: Obj, notice: float) -> float | None:
+    """None if it has had no notice. The date that was promised holds, unless the notice has been lengthened since."""
+    mark = _NOTICE.fullmatch(obj.annotations.get(NOTICE_MARKER, "").strip())
+    with suppress(ValueError, OverflowError):
+        if mark and mark["uid"] == obj.uid:
+            return max(parse_time(mark["due"]), parse_time(mark["announced"]) + notice)
+    return None
 
 
 class Mark(t.NamedTuple):

@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 import typing as t
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Container, Hashable, Iterable, Iterator, Mapping
 
 from .kinds import DEVICE_CLAIM, NAMESPACE, VOLUME_CLAIM, Kind
 from .references import ordinal_pattern
@@ -35,6 +35,8 @@ class Store:
         self.unlisted = dict(unlisted or {})  # to the reason
         self.unlisted_kinds = {gap.kind for gap in self.unlisted}  # now, or earlier
         self.unconsulted_for: Collection[Kind] = ()  # kinds that had no candidate, so that their users were not listed
+        self.knows_nodes = True  # They are listed only on need.
+        self.registry_secrets: Container[str | None] = ()  # UIDs; known only where a policy looks for unused Secrets
         self.by_ref = {obj.ref: obj for obj in objects}
         self.by_uid = {obj.uid: obj for obj in self.objects}
         self.on_change: Callable[[Obj], None] | None = None  # gets the new version, or the last of what has gone

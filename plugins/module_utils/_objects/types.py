@@ -84,7 +84,7 @@ class Obj:
 
 @dataclass(eq=False, slots=True, kw_only=True)
 class Workload(Obj):
-    """A pod or a Job."""
+    """A pod, a Job, or a custom resource that stands for a job."""
 
     phase: str
     last_change: float
@@ -99,6 +99,13 @@ class Workload(Obj):
         return not self.finished
 
 
+class Container(t.NamedTuple):
+    name: str
+    running: bool
+    ended: float | None  # when, if it will not be started again
+    looping: bool  # It has failed again and again, and is down now.
+
+
 class Ending(t.NamedTuple):
     reason: str | None
     exit_code: int | None
@@ -111,6 +118,10 @@ class Pod(Workload):
     restarts_always: bool = False
     written_once: tuple[str, ...] = ()  # heartbeats that, by the server's records, were written only at its creation
     ended: Ending | None = None  # if it failed
+    containers: tuple[Container, ...] = ()  # Only if the pod is unfinished, and one of them has ended or is looping.
+    init_looping: bool = False
+    unready_since: float | None = None  # only with `containers`
+    forced: bool = False  # deleted with no grace period
     container_error: str | None = None
     requests: tuple[tuple[str, float], ...] = ()
 
@@ -139,10 +150,36 @@ class VolumeClaim(Obj):
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
-class CustomJob(Obj):
-    """Of one of the JOB_KINDS."""
+class CustomJob(Workload):
+    """Of a JobKind."""
 
-    finished: bool
+    ttl: float | None = None
+
+    @property
+    def is_user(self) -> bool:
+        return bool(self.uses)
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Ingress(Obj):
+    backends: tuple[Ref, ...]  # Empty if it may answer without any Service.
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Volume(Obj):
+    storage_bytes: int
+    released: float | None  # since when, if its claim has gone
+    claim: Ref | None
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Node(Obj):
+    unreachable: bool
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Namespace(Obj):
+    complaints: tuple[str, ...] = ()  # why Kubernetes cannot finish deleting it
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -176,4 +213,4 @@ class DeviceClaim(Obj):
 
 def sort_key(obj: Obj) -> tuple[int, Kind, str]:
     """The order of deletion: pods, Jobs, companions."""
-    return (0 if isinstance(obj, Pod) else 1 if isinstance(obj, Job) else 2, obj.kind, obj.name)
+    return (0 if isinstance(obj, Pod) else 1 if isinstance(obj, Workload) else 2, obj.kind, obj.name)

@@ -11,6 +11,7 @@ import typing as t
 from collections.abc import Callable, Mapping
 
 from .._errors import reading
+from .._objects.job_kinds import JOB_KINDS, JobKind
 from .._objects.references import CustomReference
 from .._objects.times import Duration
 from .._objects.types import Json
@@ -25,7 +26,7 @@ FLAG: Json = {"type": "bool"}
 COUNT: Json = {"type": "int"}
 DURATION: Json = {"type": "raw"}
 
-_NEVER_EMPTY = ("label_selectors", "namespace_selectors", "driver_selectors", "namespaces")
+_NEVER_EMPTY = ("label_selectors", "namespace_selectors", "driver_selectors", "namespaces", "names")
 
 
 def option(spec: Json, read: Read, default: t.Any = None) -> t.Any:
@@ -72,6 +73,9 @@ def as_json(options: object) -> Json:
 def _as_json(value: object) -> object:
     if isinstance(value, CustomReference):
         return _as_json(value._asdict())
+    if isinstance(value, JobKind):
+        is_known = JOB_KINDS.get(value.kind) == value
+        return str(value.kind) if is_known else _as_json(dict(zip(value._fields[:4], value, strict=False)))
     if isinstance(value, Mapping):
         return {str(key): _as_json(item) for key, item in value.items()}
     if isinstance(value, frozenset):

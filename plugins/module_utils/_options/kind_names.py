@@ -3,15 +3,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 
 from .._errors import shown
-from .._objects.job_kinds import JOB_KINDS
+from .._objects.job_kinds import JOB_KINDS, JobKind
 from .._objects.kinds import APPLICATION, BUILT_IN, JOB, POD, Kind, Resource, built_in
 from .._objects.references import CustomReference
 from .._objects.referrers import REFERRER_KINDS
 from . import values as v
+from .expression_slips import check_condition
 from .spelling import did_you_mean, not_one_of
 
 # Looks up a kind that is not built in. Returns None if the cluster does not serve it.
@@ -40,13 +41,33 @@ def usage_checks(value: object) -> tuple[Kind, ...]:
     return tuple(dict.fromkeys(checks))
 
 
-def job_kinds(value: object) -> tuple[Kind, ...]:
-    kinds = []
-    for spelling in v.list_of(v.text)(value):
-        if not (found := _named_among(spelling, JOB_KINDS)):
-            raise ValueError(not_one_of(spelling, [kind.name for kind in JOB_KINDS]))
-        kinds += found
-    return tuple(dict.fromkeys(kinds))
+def known_job_kinds(value: object) -> tuple[Kind, ...]:
+    return v.list_of(_known_job_kind)(value)
+
+
+def _known_job_kind(value: object) -> Kind:
+    spelling = v.text(value)
+    name, dot, group = spelling.partition(".")
+    for found in _named_among(f"{name.removesuffix('s')}{dot}{group}", JOB_KINDS):
+        return found
+    raise ValueError(not_one_of(spelling, [kind.name for kind in JOB_KINDS]))
+
+
+def job_kinds(value: object, find: FindResource) -> tuple[JobKind, ...]:
+    def read(entry: object) -> JobKind:
+        if not isinstance(entry, Mapping):
+            return JOB_KINDS[_known_job_kind(entry)]
+        if entry.keys() != set(JobKind._fields[:4]):
+            raise ValueError("an entry is a name, or has exactly kind, succeeded_when, failed_when and finished_at")
+        if (kind := _companion_kind(entry["kind"], find)) in BUILT_IN:
+            raise ValueError(f"{kind} is no custom resource")
+        for name in ("succeeded_when", "failed_when"):
+            check_condition(v.expression(entry[name]).tree, None)
+        succeeded, failed, time = (str(v.query(entry[name])) for name in JobKind._fields[1:4])
+        known = JOB_KINDS.get(kind) or JobKind(kind, succeeded, failed, time)
+        return known._replace(succeeded_when=succeeded, failed_when=failed, finished_at=time)
+
+    return v.list_of(read)(value)
 
 
 def consulted_kinds(value: object, find: FindResource) -> tuple[Kind, ...]:

@@ -11,6 +11,15 @@ from .._errors import shown
 from . import values as v
 
 SYSTEM_NAMESPACES = ("kube-system", "kube-public", "kube-node-lease", "openshift-*")
+# What runs in these reads its objects by name.
+PLATFORM_NAMESPACES = (
+    *SYSTEM_NAMESPACES,
+    "gmp-system",
+    "gmp-public",
+    "gke-managed-*",
+    "kubernetes-dashboard",
+    "assisted-installer",
+)
 
 # A lone [shop] is a list that arrived as text, and as a glob it would match one letter.
 _PATTERN = re.compile(r"(?!\[[^]]*\]$)(?:[-a-z0-9*?]|\[!?[-a-z0-9]+\])+")

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from .._objects.expressions import Expression
-from .._objects.kinds import DEVICE_CLAIM, JOB, POD, Resource
+from .._objects.job_kinds import JOB_KINDS, JobKind
+from .._objects.kinds import DEVICE_CLAIM, POD, Kind, Resource
 from .._objects.parsing import Parser
 from .._objects.referrers import REFERRER_KINDS
 from .._objects.types import Json
@@ -21,22 +22,32 @@ def parser_for(resource: Resource, policies: Sequence[Policy]) -> Parser:
         resource,
         annotations={policy.job_id_label for policy in policies},
         heartbeats={policy.heartbeat_annotation for policy in policies if policy.heartbeat_annotation},
+        job_kind=_job_kind(kind, policies),
         referrer=REFERRER_KINDS.get(kind) if any(kind in policy.usage_checks for policy in policies) else None,
         references=list(references.values()),
         expressions_for=_expressions(resource, policies),
     )
 
 
+def _job_kind(kind: Kind, policies: Sequence[Policy]) -> JobKind | None:
+    if any(kind in (*policy.kinds, *policy.unused_kinds) for policy in policies):
+        return None
+    described = (job_kind for policy in policies for job_kind in policy.job_kinds if job_kind.kind == kind)
+    return next(described, JOB_KINDS.get(kind))
+
+
 def _expressions(resource: Resource, policies: Sequence[Policy]) -> Callable[[Json], Iterator[Expression]] | None:
     """Expressions are slow, so each is asked only of what its policy might get."""
     of_pods = ("finished_when", "unread_when", "orphan_when") if resource.kind == POD else ()
     asked = [(p, found) for p in policies if (found := [e for o in ("keep_when", *of_pods) if (e := getattr(p, o))])]
-    is_selected_through_pods = resource.kind in (JOB, DEVICE_CLAIM)
+    kind = resource.kind
+    # These are selected by other means than their labels.
+    always = kind == DEVICE_CLAIM or any(kind in (*p.unused_kinds, *p.work_kinds - {POD}) for p in policies)
     asked_in = cache(lambda namespace: [pair for pair in asked if pair[0].covers(namespace)])
 
     def expressions_for(fields: Json) -> Iterator[Expression]:
         for policy, expressions in asked_in(fields["namespace"]):
-            if is_selected_through_pods or "owners" in fields or policy.selects(fields["labels"]):
+            if always or "owners" in fields or policy.selects(fields["labels"]):
                 yield from expressions
 
     return expressions_for if asked else None

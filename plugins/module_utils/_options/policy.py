@@ -6,14 +6,16 @@ from __future__ import annotations
 import typing as t
 from collections.abc import Mapping
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
 
 from .._objects.expressions import Expression
-from .._objects.kinds import SECRET, SERVICE, Kind
+from .._objects.job_kinds import JobKind
+from .._objects.kinds import JOB, POD, SECRET, SERVICE, Kind
 from .._objects.references import CustomReference
 from .._objects.referrers import REFERRER_KINDS
 from .._objects.times import Duration
-from .._objects.types import Json
+from .._objects.types import Json, Obj
 from . import kind_names, namespace_names
 from . import values as v
 from .declaration import COUNT, DURATION, FLAG, TEXT, TEXTS, option, preset_option
@@ -22,7 +24,7 @@ from .selectors import Requirement, all_met
 
 SKIPPABLE = ("job_ttl", "eviction_marker", "managed")
 
-_IDS: Json = {"type": "list", "elements": "raw"}
+_RAW_LIST: Json = {"type": "list", "elements": "raw"}
 _REFERENCES: Json = {
     "type": "list",
     "elements": "dict",
@@ -52,6 +54,7 @@ class Policy:
     companion_names: Mapping[Kind, str] = preset_option(
         {"type": "dict"}, kind_names.companion_names, {}, names_kinds=True
     )
+    job_kinds: tuple[JobKind, ...] = preset_option(_RAW_LIST, kind_names.job_kinds, (), names_kinds=True)
 
     # Rules
     skip_rules: tuple[str, ...] = preset_option(TEXTS, v.list_of(v.keyword), ())
@@ -68,11 +71,18 @@ class Policy:
     max_finished: int | None = preset_option(COUNT, v.at_least(0))
     queue_label: str | None = preset_option(TEXT, v.label_key)
     job_id_label: str | None = preset_option(TEXT, v.label_key)
-    active_ids: frozenset[str] | None = preset_option(_IDS, v.job_ids)
+    active_ids: frozenset[str] | None = preset_option(_RAW_LIST, v.job_ids)
     allow_no_active: bool = option(FLAG, v.flag, False)
-    cancelled_ids: frozenset[str] | None = preset_option(_IDS, v.job_ids)
+    cancelled_ids: frozenset[str] | None = preset_option(_RAW_LIST, v.job_ids)
     pending_ttl: Duration = _duration("never")
     image_error_ttl: Duration = _duration("never")
+    sidecar_ttl: Duration = _duration("never")
+    crash_loop_ttl: Duration = _duration("never")
+    main_containers: tuple[str, ...] = preset_option(TEXTS, v.list_of(v.glob), ())
+    dead_node_ttl: Duration = _duration("never")
+    unused_kinds: tuple[Kind, ...] = preset_option(TEXTS, kind_names.companion_kinds, (), names_kinds=True)
+    names: tuple[str, ...] = preset_option(TEXTS, v.list_of(v.glob, allow_empty=False), ())
+    notice: Duration | None = preset_option(DURATION, v.notice)
     anchor_pod_label: str | None = preset_option(TEXT, v.label_key)
     heartbeat_annotation: str | None = preset_option(TEXT, v.label_key)
     abandoned_ttl: Duration = _duration("never")
@@ -87,7 +97,7 @@ class Policy:
     ignore_owners: tuple[str, ...] = preset_option(
         TEXTS, v.list_of(kind_names.owner_kind), ("CronJob", "ReplicaSet", "DaemonSet")
     )
-    await_owners: tuple[Kind, ...] = preset_option(TEXTS, kind_names.job_kinds, ())
+    await_owners: tuple[Kind, ...] = preset_option(TEXTS, kind_names.known_job_kinds, ())
     overrule_owners: tuple[str, ...] = preset_option(TEXTS, kind_names.served_owner_kinds, (), names_kinds=True)
     skip_protections: tuple[str, ...] = preset_option(
         {**TEXTS, "choices": list(SKIPPABLE)}, v.list_of(v.one_of(SKIPPABLE)), ()
@@ -107,8 +117,29 @@ class Policy:
             targets[kind] = targets.get(kind, frozenset()) | {target}
         return targets
 
+    @cached_property
+    def selects_jobs(self) -> bool:
+        """One that has only `names` is for unused objects alone."""
+        return bool(self.preset or self.label_selectors)
+
+    @cached_property
+    def work_kinds(self) -> frozenset[Kind]:
+        return frozenset({POD, JOB, *(job_kind.kind for job_kind in self.job_kinds)})
+
+    @cached_property
+    def part_kinds(self) -> frozenset[Kind]:
+        """Those between its `job_kinds` and their pods."""
+        return frozenset(part for job_kind in self.job_kinds for part in job_kind.parts)
+
     def selects(self, labels: Mapping[str, str]) -> bool:
-        return all_met(self.label_selectors, labels)
+        return all_met(self.label_selectors, labels) and self.selects_jobs
+
+    def may_be_unused(self, obj: Obj) -> bool:
+        return (
+            obj.kind in self.unused_kinds
+            and all_met(self.label_selectors, obj.labels)
+            and (not self.names or any(fnmatchcase(obj.name, glob) for glob in self.names))
+        )
 
     def group_key(self, labels: Mapping[str, str]) -> str | None:
         """The name of the group that these labels point to."""

@@ -83,6 +83,11 @@ PRESETS: dict[str, Json] = {
         "ignore_owners": ["Workflow.argoproj.io"],
         "await_owners": ["Workflow.argoproj.io"],
     },
+    "ray": {
+        # The operator replaces a cluster's pods, which never finish, so only deleting the RayJob frees them.
+        "label_selectors": ["app.kubernetes.io/created-by=kuberay-operator"],
+        "job_kinds": ["RayJob"],
+    },
 }
 
 AUTO = "auto"  # one policy for each of these

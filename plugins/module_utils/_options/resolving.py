@@ -4,9 +4,11 @@
 from __future__ import annotations
 
 import typing as t
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 
 from .._errors import OrphansError
+from .._objects.job_kinds import JobKind
+from .._objects.kinds import UNUSED_KINDS, Kind
 from .._objects.types import Json
 from .declaration import argument_spec, read_given
 from .kind_names import FindResource
@@ -78,6 +80,7 @@ def resolve(given: Json, context_namespace: str, find: FindResource) -> ScanOpti
         with in_policy(entry.label):
             policies.append(_resolve_entry(entry, task, find, is_implied=is_implied))
     refuse_namesakes(policies)
+    _check_job_kinds(policies)
     return ScanOptions(task, tuple(policies), **read_given(ScanOptions, given, find))
 
 
@@ -96,6 +99,8 @@ def _resolve_entry(entry: Entry, task: Policy, find: FindResource, *, is_implied
     """`is_implied`: the task has named no namespace, and so has the context's."""
     own, given = entry.own, {name: value for name, value in entry.given.items() if name != "job_source"}
     merged = lay_over(PRESETS.get(given.get("preset", ""), {}), given)
+    if given.get("unused_kinds") and "usage_checks" not in given:
+        merged.pop("usage_checks", None)  # A preset knows what uses its own companions, and no more.
     if "namespaces" in own:
         merged["all_namespaces"] = own.get("all_namespaces", False)
     else:
@@ -103,8 +108,10 @@ def _resolve_entry(entry: Entry, task: Policy, find: FindResource, *, is_implied
             "all_namespaces": task.all_namespaces,
             **({"namespaces": task.namespaces} if task.namespaces else {}),
         }
-    policy = inside(task, with_selection(read_policy(merged, find)))
+    policy = inside(task, read_policy(merged, find))
 
+    _check_unused(policy)
+    with_selection(policy)
     refuse_slips(own, policy)
     for name in sorted(given.keys() & {"companion_names", "delete_on_finish", "driver_kinds"}):
         for kind in getattr(policy, name):
@@ -119,6 +126,31 @@ def _resolve_entry(entry: Entry, task: Policy, find: FindResource, *, is_implied
     if not task.namespaces and _names_nothing(policy):
         raise _nothing_left(policy)
     return policy
+
+
+def _check_unused(policy: Policy) -> None:
+    if policy.names and not policy.unused_kinds:
+        raise OrphansError("names: it narrows only unused_kinds, which is not set. Select jobs by label_selectors.")
+    for kind in policy.unused_kinds:
+        if kind not in (*UNUSED_KINDS, *(reference.target_kind for reference in policy.references)):
+            raise OrphansError(f"unused_kinds: nothing tells what uses a {kind}. Say that in references.")
+        if not (policy.names or policy.label_selectors):
+            raise OrphansError(
+                "unused_kinds: no list can prove an object unused, so it needs names or label_selectors."
+            )
+        if policy.notice is None:
+            raise OrphansError("unused_kinds: it needs a notice, such as 7d, or 0s to delete without one.")
+
+
+def _check_job_kinds(policies: Sequence[Policy]) -> None:
+    """Each object is read only once, and so in one way."""
+    readings: dict[Kind, JobKind] = {}
+    for policy in policies:
+        for job_kind in policy.job_kinds:
+            if readings.setdefault(job_kind.kind, job_kind) != job_kind:
+                raise OrphansError(f"job_kinds: {job_kind.kind} is described in two ways.")
+            if any(job_kind.kind in (*other.kinds, *other.unused_kinds) for other in policies):
+                raise OrphansError(f"job_kinds: {job_kind.kind} cannot be a companion too; take it out of kinds.")
 
 
 def _names_nothing(policy: Policy) -> bool:

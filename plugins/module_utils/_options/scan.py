@@ -13,7 +13,7 @@ from .._errors import OrphansError, reading, shown
 from .._objects.types import Json
 from . import reporting
 from . import values as v
-from .declaration import COUNT, TEXTS, argument_spec, as_json, option, preset_option, read_given
+from .declaration import COUNT, FLAG, TEXTS, argument_spec, as_json, option, preset_option, read_given
 from .kind_names import FindResource
 from .policy import Policy
 from .reporting import Question
@@ -30,6 +30,7 @@ class ScanOptions:
     states: tuple[str, ...] = preset_option({**TEXTS, "choices": list(STATES)}, v.list_of(v.one_of(STATES)), STATES)
     page_size: int = option(COUNT, v.at_least(1), 500)
     max_pages: int = option(COUNT, v.at_least(1), 1000)
+    audit: bool | None = preset_option(FLAG, v.flag)
     report_by: tuple[str, ...] | None = preset_option(TEXTS, v.list_of(v.label_key))
     prices: Mapping[str, float] | None = preset_option({"type": "dict"}, reporting.prices)
     explain: tuple[Question, ...] | None = preset_option(TEXTS, reporting.questions, names_kinds=True)
@@ -70,7 +71,7 @@ def read_policy(given: Mapping[str, t.Any], find: FindResource) -> Policy:
 
 
 def with_selection(policy: Policy) -> Policy:
-    if not policy.preset and not policy.label_selectors:
+    if not (policy.selects_jobs or policy.names):
         raise OrphansError("Set preset or label_selectors to say which jobs are meant.")
     return policy
 

@@ -20,7 +20,10 @@ def shadowed(policies: Sequence[Policy]) -> Iterator[tuple[Policy, Policy]]:
 
 def _includes(earlier: Policy, later: Policy) -> bool:
     return (
-        _follow_from(earlier.label_selectors, later.label_selectors)
+        earlier.selects_jobs
+        and not later.unused_kinds
+        and not later.work_kinds - earlier.work_kinds
+        and _follow_from(earlier.label_selectors, later.label_selectors)
         and _follow_from(earlier.namespace_selectors, later.namespace_selectors)
         and all(_has_all_of(earlier, later, pattern) for pattern in later.namespaces or ("*",))
     )

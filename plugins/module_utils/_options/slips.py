@@ -24,6 +24,7 @@ _NEEDS: dict[str, tuple[str, Callable[[Policy], object]]] = {
     ),
     "heartbeat_annotation": ("abandoned_ttl", lambda o: o.abandoned_ttl != NEVER),
     "queue_label": ("max_finished", lambda o: o.max_finished is not None),
+    "main_containers": ("sidecar_ttl or crash_loop_ttl", lambda o: min(o.sidecar_ttl, o.crash_loop_ttl) != NEVER),
     "series_label": ("keep_last", lambda o: o.keep_last is not None),
     "unread_ttl": ("unread_when", lambda o: o.unread_when),
     "release_claims": ("ResourceClaim in kinds", lambda o: DEVICE_CLAIM in o.kinds),

@@ -18,6 +18,9 @@ from .spelling import not_one_of
 T = t.TypeVar("T")
 
 _NAMESPACE = re.compile(r"[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?")
+# A lone [shop] is a list that arrived as text, and as a glob it would match one letter.
+_GLOB = re.compile(r"(?!\[[^]]*\]$)(?:[-.a-z0-9*?]|\[!?[-a-z0-9]+\])+")
+_LONGEST_NOTICE = Duration.parse("3650d")
 _POLICY_NAME = re.compile(r"\w[-\w. ]{0,99}")
 _NAME_TEMPLATE = re.compile(r"[-a-z0-9.]*\{pod\}[-a-z0-9.]*")
 
@@ -102,6 +105,18 @@ def policy_name(value: object) -> str:
     if not _POLICY_NAME.fullmatch(name := text(value)):
         raise ValueError(f"{shown(value)} is not a name of up to 100 letters, digits, spaces, dots, - and _")
     return name
+
+
+def glob(value: object) -> str:
+    if not _GLOB.fullmatch(pattern := text(value)):
+        raise ValueError(f"{shown(value)} is no name, and no glob such as tmp-*")
+    return pattern
+
+
+def notice(value: object) -> Duration:
+    if (duration := Duration.parse(value)) > _LONGEST_NOTICE:
+        raise ValueError("it cannot be never, or above ten years")
+    return duration
 
 
 def label_key(value: object) -> str:

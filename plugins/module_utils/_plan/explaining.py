@@ -7,11 +7,12 @@ from collections.abc import Callable, Sequence
 
 from .._decide.contexts import Contexts
 from .._decide.verdicts import Reason, Verdict
-from .._objects.kinds import CASCADE_KINDS, JOB, POD
+from .._objects.kinds import CASCADE_KINDS
 from .._objects.types import Json, Obj, Ref, Workload
 from .._options.namespace_names import SYSTEM_NAMESPACES, matches
 from .._options.policy import Policy
 from .._options.reporting import Question
+from .._options.selectors import all_met
 
 
 def explanations(questions: Sequence[Question], verdicts: Sequence[Verdict], contexts: Contexts) -> list[Json]:
@@ -37,7 +38,7 @@ def _why_ungrouped(ref: Ref, contexts: Contexts) -> Reason:
     store, placing = contexts.store, contexts.grouping.placing
     if not (policies := [contexts.policies[rank] for rank in placing.ranks_in(ref.namespace)]):
         return Reason("out_of_scope", _each(contexts.policies, lambda policy: _scope_gap(ref.namespace, policy)))
-    of_kind = [policy for policy in policies if ref.kind in (POD, JOB, *policy.kinds)]
+    of_kind = [policy for policy in policies if ref.kind in (*policy.work_kinds, *policy.kinds, *policy.unused_kinds)]
     obj = store.by_ref.get(ref)
     if not of_kind and (obj or ref.kind not in CASCADE_KINDS or store.is_unlisted(ref.kind, ref.namespace)):
         return Reason("kind_not_scanned", f"{ref.kind} is not in kinds")
@@ -68,6 +69,8 @@ def _scope_gap(namespace: str, policy: Policy) -> str:
 
 
 def _selector_gap(obj: Obj, policy: Policy) -> str:
+    if all_met(policy.label_selectors, obj.labels):
+        return f"It does not match names {', '.join(policy.names)}" if policy.names else "It is part of no job"
     missed = (str(wanted) for wanted in policy.label_selectors if not wanted.met_by(obj.labels))
     return f"It does not match label_selectors {', '.join(missed)}"
 

@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from .._errors import OrphansError, reading, shown
-from .._objects.kinds import DEVICE_CLAIM, JOB, POD, Kind
-from .._objects.times import parse_time
+from .._objects.kinds import DEVICE_CLAIM, POD, Kind
+from .._objects.times import NEVER, parse_time
 from .._objects.types import Ref
 from .._options import values as v
 from .._options.kind_names import FindResource
@@ -40,7 +40,7 @@ class PlannedGroup:
     id: str
     namespace: str
     state: str
-    reason: str
+    reason: str  # Of a group under notice, the rule that selects it.
     age_seconds: int
     objects: tuple[PlannedObject, ...]
     policy: str | None  # Format 1 has only one, and does not name it.
@@ -48,6 +48,10 @@ class PlannedGroup:
     @property
     def writes(self) -> bool:
         return any(obj.action in WRITES for obj in self.objects)
+
+    @property
+    def actions(self) -> set[str]:
+        return {obj.action for obj in self.objects}
 
 
 @dataclass(frozen=True)
@@ -117,14 +121,14 @@ def _group(raw: Document, position: int) -> PlannedGroup:
             id=_identity(raw, "id"),
             namespace=namespace,
             state=v.one_of(STATES)(raw["state"]),
-            reason=v.keyword(_identity(raw, "reason")),
+            reason=v.keyword(raw.get("rule") or _identity(raw, "reason")),
             age_seconds=raw["age_seconds"],
             objects=tuple(_planned_object(obj, namespace) for obj in raw["objects"]),
             policy=None if raw.get("policy") is None else v.text(raw["policy"]),
         )
         if not group.id.startswith(f"{namespace}/"):
             raise ValueError(f"id {shown(group.id)} is not in namespace {namespace}")
-        if group.state in ("active", "protected") and group.writes:
+        if group.state in ("active", "protected") and group.actions.intersection(WRITES) - {"withdraw"}:
             raise ValueError(f"{group.id} is {group.state}, yet has objects to delete")
     except ValueError as error:
         raise ValueError(f"groups[{position}]: {error}") from None
@@ -172,10 +176,15 @@ def _check_within(policy: Policy, group: PlannedGroup, obj: PlannedObject) -> No
     kind, namespace, name = obj.ref
     if not policy.covers(namespace):
         raise ValueError(f"{group.id} is outside the namespaces that were scanned")
-    if obj.action == "delete" and kind not in (POD, JOB, *policy.kinds):
+    if obj.action == "delete" and kind not in (*policy.work_kinds, *policy.kinds, *policy.unused_kinds):
         raise ValueError(f"{group.id} deletes a {kind}, which is not among the kinds that were scanned")
-    if obj.action == "release" and not (kind == DEVICE_CLAIM and policy.release_claims):
-        raise ValueError(f"{group.id} releases {kind} {name}, which its settings do not allow")
+    is_allowed = {
+        "release": kind == DEVICE_CLAIM and policy.release_claims,
+        "force": kind == POD and policy.dead_node_ttl != NEVER,
+        "announce": bool(policy.notice),
+    }
+    if not is_allowed.get(obj.action, True):
+        raise ValueError(f"{group.id} would {obj.action} {kind} {name}, which its settings do not allow")
 
 
 def _check_unseen(policy: Policy, group: PlannedGroup) -> None:

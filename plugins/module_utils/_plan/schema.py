@@ -10,7 +10,8 @@ from .._errors import shown
 from .._options.scan import STATES
 
 FORMAT = 2  # Each has every key of the last, in the same meaning, so one reader serves all.
-WRITES = ("delete", "release")
+MARKS = ("announce", "withdraw")
+WRITES = ("delete", "force", "release", *MARKS)
 ACTIONS = (*WRITES, "cascade", "wait", "keep")
 
 Document = Mapping[str, t.Any]

@@ -25,12 +25,14 @@ def summary_of(verdicts: Sequence[Verdict], store: Store, options: ScanOptions) 
     summary = {
         "groups": len(verdicts),
         **{state: states[state] for state in STATES},
-        "objects_to_delete": len(going),
+        "objects_to_delete": sum(bool(obj.uid) and obj not in v.group.covered for v in verdicts for obj in v.going),
         "by_reason": _count(orphan.why.reason for orphan in orphans),
         "by_namespace": _count(orphan.group.namespace for orphan in orphans),
         "by_policy": _count(orphan.group.policy for orphan in orphans),
         **_gains(freed.values(), options),
     }
+    if options.audit:
+        summary["groups_by_policy"] = _count(verdict.group.policy for verdict in verdicts)
     if options.report_by:
         listed = [verdict for verdict in verdicts if verdict.group in freed]
         summary["by_label"] = {key: _by_value(key, listed, freed, store, options) for key in options.report_by}

@@ -22,7 +22,9 @@ _END_OF_TIME = parse_time("9999-01-01")
 
 def build_plan(verdicts: Sequence[Verdict], contexts: Contexts, options: ScanOptions, cluster: Json) -> Json:
     store = contexts.store
-    listed = (v for v in verdicts if v.state in options.states or v.going or v.releasing)
+    listed = (
+        v for v in verdicts if v.state in options.states or v.going or v.releasing or v.announcing or v.withdrawing
+    )
     gaps = sorted((gap.as_reported(), reason) for gap, reason in store.unlisted.items())
     plan = {
         "format": FORMAT,
@@ -55,6 +57,8 @@ def _group_entry(verdict: Verdict, context: RuleContext, options: ScanOptions) -
     }
     if verdict.due and verdict.due < _END_OF_TIME:
         entry["due_at"] = format_time(math.ceil(round(verdict.due, 3)))
+    if verdict.why.reason == "notice":
+        entry["rule"] = verdict.rule
     if options.report_by:
         entry["labels"] = {key: value for key in options.report_by if (value := label_of(group, key, context.store))}
     if options.prices:
@@ -67,11 +71,15 @@ def _group_entry(verdict: Verdict, context: RuleContext, options: ScanOptions) -
 
 def _object_entries(verdict: Verdict, context: RuleContext) -> Iterator[Json]:
     cascade = set(context.store.descendants(*verdict.going))
+    marks = dict.fromkeys(verdict.announcing, "announce") | dict.fromkeys(verdict.withdrawing, "withdraw")
     for obj in verdict.group.members:
-        action = _action(obj, verdict, cascade)
+        action = marks.get(obj) or _action(obj, verdict, cascade)
         why = verdict.exceptions.get(obj)
         # Kinds that were listed only because garbage collection might take them appear only where it matters.
-        if obj.kind in CASCADE_KINDS and obj.kind not in context.policy.kinds and obj not in cascade and not why:
+        is_bystander = (
+            obj.kind in CASCADE_KINDS and obj.kind not in context.policy.kinds and obj is not verdict.group.loose
+        )
+        if is_bystander and action in ("keep", "wait") and obj not in cascade and not why:
             continue
         entry: Json = {
             "kind": obj.kind.name,
@@ -89,7 +97,7 @@ def _object_entries(verdict: Verdict, context: RuleContext) -> Iterator[Json]:
 
 def _action(obj: Obj, verdict: Verdict, cascade: set[Obj]) -> str:
     if obj in verdict.going:
-        return "delete"
+        return "force" if obj.being_deleted else "cascade" if obj in verdict.group.covered else "delete"
     if verdict.releasing and obj is verdict.group.user_claim:
         return "release"
     if obj.being_deleted:

@@ -8,11 +8,15 @@ from dataclasses import replace
 from functools import partial
 
 from .._ansible.invocation import Invocation
+from .._audit.audit import Audit
+from .._audit.suspects import with_suspects
 from .._cluster.cluster import Cluster
 from .._cluster.loader import SnapshotLoader
 from .._decide.contexts import Contexts
 from .._decide.grouping import Grouping
 from .._decide.judging import judge
+from .._objects.kinds import POD
+from .._objects.store import ELSEWHERE, FORBIDDEN, UnlistedKind
 from .._objects.types import Json
 from .._options.resolving import entries_of, resolve
 from .._plan.writer import build_plan
@@ -35,13 +39,18 @@ def scan(connect: Callable[[], Cluster], given: Json, warn: Callable[[str], None
     entries = entries_of(given)
     job_ids = [JobIds(entry) for entry in entries]
     cluster = connect()
+    if is_narrowed := bool(given.get("audit") and given.get("all_namespaces") and not cluster.may_list_all_pods()):
+        home = cluster.client.connection.namespace
+        warn(f"This account may not list pods across the cluster, so only its context's namespace, {home}, is audited.")
+        given = {**given, "all_namespaces": False, "namespaces": [home]}
     options = resolve(given, cluster.client.connection.namespace, cluster.discovery.find)
     options = replace(options, policies=tuple(map(JobIds.fit, job_ids, options.policies)))
     for warning in advice.about_options(given, entries, options.policies, cluster.discovery.find):
         warn(warning)
 
     identity = cluster.identify()
-    loader = SnapshotLoader(cluster, options)
+    audit = Audit(given, entries, options, cluster.discovery.find) if options.audit else None
+    loader = SnapshotLoader(cluster, options, audit.policy if audit else None)
     scope = NamespaceScope(options, entries, loader)
     store = loader.snapshot(scope.to_list, must_exist=True)
     warnings = list(scope.check(store))
@@ -60,5 +69,9 @@ def scan(connect: Callable[[], Cluster], given: Json, warn: Callable[[str], None
     warnings += advice.about_findings(entries, contexts, verdicts)
     for warning in dict.fromkeys((*warnings, *contexts.some_warnings())):
         warn(warning)
+    if is_narrowed:
+        store.set_unlisted(UnlistedKind(ELSEWHERE, POD), FORBIDDEN)
     plan = build_plan(verdicts, contexts, options, identity)
+    if audit:
+        plan = with_suspects(plan, audit.suspects(store, verdicts, identity["context"]), store.now, options.prices)
     return {**plan, "scope": matched} if (matched := scope.as_json()) else plan

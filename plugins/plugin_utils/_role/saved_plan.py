@@ -96,7 +96,11 @@ def _kinds_in(settings: Json) -> list[object]:
     references = [[entry["kind"], entry["target_kind"]] for entry in settings.get("references", ())]
     return [
         *references,
-        *(settings.get(name) for name in ("kinds", "overrule_owners", "allow_unlisted") if name in settings),
+        *(
+            settings.get(name)
+            for name in ("kinds", "unused_kinds", "job_kinds", "overrule_owners", "allow_unlisted")
+            if name in settings
+        ),
     ]
 
 

@@ -11,6 +11,7 @@ FLOORS = [
     "_options",
     "_decide",
     "_plan",
+    "_audit",
     "_cluster",
     "_job_sources",
     "_ansible",

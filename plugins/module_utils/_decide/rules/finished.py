@@ -14,6 +14,8 @@ def still_needed(group: Group, context: RuleContext) -> Finding | None:
     """Why the job system may yet come back for one of the finished pods; the reason that lasts longest."""
     policy, findings = context.policy, []
     for pod in group.pods if policy.finished_when or policy.unread_when else ():
+        if not pod.finished:
+            continue  # Its custom job has ended without it.
         if policy.finished_when and not pod.satisfies("finished_when", policy.finished_when):
             return Finding(False, f"{pod} is {pod.phase} but does not satisfy finished_when")
         if pod.satisfies("unread_when", policy.unread_when):

@@ -8,16 +8,23 @@ from __future__ import annotations
 
 from .abandoned import ABANDONED
 from .cancelled import CANCELLED
+from .crash_loop import CRASH_LOOP
 from .custom import CUSTOM
+from .dead_node import DEAD_NODE
 from .expired import EXPIRED
 from .finished import FINISHED
 from .inactive import INACTIVE
 from .over_quota import OVER_QUOTA
 from .podless import PODLESS
+from .sidecar import SIDECAR
 from .stale_claim import STALE_CLAIM
 from .stuck import STUCK
+from .unused import UNUSED
 
 RULES = {
     rule.name: rule
-    for rule in (FINISHED, PODLESS, OVER_QUOTA, INACTIVE, CANCELLED, STUCK, ABANDONED, EXPIRED, CUSTOM, STALE_CLAIM)
+    for rule in (
+        *(FINISHED, PODLESS, OVER_QUOTA, INACTIVE, CANCELLED, STUCK, ABANDONED, EXPIRED, CUSTOM, STALE_CLAIM),
+        *(SIDECAR, CRASH_LOOP, DEAD_NODE, UNUSED),
+    )
 }

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..._objects.times import Duration, roughly
+from ..._objects.types import Pod
 from ..groups import Group
 from ..retention import owner_retention
 from ..verdicts import Hold, RuleContext
@@ -35,6 +36,7 @@ class Rule:
     finishes_half_done: bool = True
     needs_fresh_ids: bool = False  # so that max_ids_age applies
     takes_long_running: bool = False  # a pod of a ReplicaSet or DaemonSet
+    takes_ended_work: bool = False  # The protections then see its pods and Jobs as finished.
     yields_to_owners: bool = False  # who ask to keep their group for longer
 
     def overruled(self, group: Group, context: RuleContext) -> Hold | None:
@@ -54,6 +56,20 @@ def passed(event: str, elapsed: float, option: str, limit: Duration) -> Finding:
 def unless_waiting(finding: Finding, group: Group) -> Finding:
     """For a rule that goes by pods, which say nothing about work that is queued or between retries."""
     return Finding(False, waiting) if (waiting := group.waiting) else finding
+
+
+def distance(finding: Finding) -> tuple[float, str]:
+    return finding.left, finding.detail
+
+
+def of_every_pod(
+    find: Callable[[Pod, RuleContext], Finding | None], group: Group, context: RuleContext
+) -> Finding | None:
+    """Of those that are at work. The one that is furthest from being selected speaks for the group."""
+    findings = [find(pod, context) for pod in group.pods if not (pod.finished or pod in group.settled)]
+    if not findings or not all(findings):
+        return None
+    return unless_waiting(max(filter(None, findings), key=distance), group)
 
 
 def old_enough(claim: str, group: Group, context: RuleContext) -> Finding:

@@ -9,15 +9,11 @@ from ..._objects.times import NEVER
 from ..._objects.types import Pod
 from ..groups import Group
 from ..verdicts import RuleContext
-from .rule import Finding, Rule, passed, unless_waiting
+from .rule import Finding, Rule, distance, of_every_pod, passed
 
 
 def _find(group: Group, context: RuleContext) -> Finding | None:
-    findings = [_stuck_pod(pod, context) for pod in group.pods if not pod.finished]
-    if not findings or not all(findings):
-        return None
-    # The pod that is furthest from stuck speaks for the group.
-    return unless_waiting(max(filter(None, findings), key=_distance), group)
+    return of_every_pod(_stuck_pod, group, context)
 
 
 def _stuck_pod(pod: Pod, context: RuleContext) -> Finding | None:
@@ -29,11 +25,7 @@ def _stuck_pod(pod: Pod, context: RuleContext) -> Finding | None:
         # The time in a queue does not count against a pod that has just got its node.
         since, event = max((pod.created, "created"), (pod.started or 0, "given a node"), key=itemgetter(0))
         findings.append(passed(f"{pod} is Pending, {event}", context.since(since), "pending_ttl", policy.pending_ttl))
-    return min(findings, key=_distance, default=None)
-
-
-def _distance(finding: Finding) -> tuple[float, str]:
-    return finding.left, finding.detail
+    return min(findings, key=distance, default=None)
 
 
 STUCK = Rule("stuck", _find)

@@ -1,0 +1,98 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The option `audit`: what has to be listed for it, and the search for suspects."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import chain, islice
+
+from .._decide.contexts import Contexts
+from .._decide.verdicts import Verdict
+from .._objects.job_kinds import JOB_KINDS
+from .._objects.kinds import UNUSED_KINDS
+from .._objects.store import Store
+from .._objects.times import Duration
+from .._objects.types import Json, Namespace, Obj, Volume
+from .._options.kind_names import FindResource
+from .._options.namespace_names import PLATFORM_NAMESPACES, matches
+from .._options.policy import Policy
+from .._options.resolving import Entry, resolve
+from .._options.scan import SCOPE, ScanOptions
+from .._options.selectors import all_met
+from .leftovers import Leftovers
+from .remedies import Remedies
+from .suspects import Suspect
+from .trials import Trials
+
+# A remedy stands alone: for one namespace, at once, and with no credential or list that will be stale.
+_NOT_IN_REMEDIES = (
+    *SCOPE,
+    "name",
+    "notice",
+    "job_source",
+    "active_ids",
+    "cancelled_ids",
+    "allow_no_active",
+    "unused_kinds",
+    "names",
+)
+# What no policy has is still under these options of the task.
+_FOR_THE_REST = (
+    "label_selectors",
+    "min_age",
+    "keep_when",
+    "references",
+    "skip_protections",
+    "skip_rules",
+    "main_containers",
+)
+
+
+class Audit:
+    def __init__(self, given: Json, entries: Sequence[Entry], options: ScanOptions, find: FindResource) -> None:
+        self._find, self._task = find, options.task
+        self._bases: dict[str | None, Json] = {
+            policy.name: {name: value for name, value in entry.given.items() if name not in _NOT_IN_REMEDIES}
+            for entry, policy in zip(entries, options.policies, strict=True)
+            if policy.selects_jobs
+        }
+        self._bases[None] = {"preset": "any", **{name: given[name] for name in _FOR_THE_REST if name in given}}
+        companions = {kind for policy in options.policies for kind in policy.kinds}
+        self.policy = replace(
+            self._resolve(self._bases[None]),
+            unused_kinds=UNUSED_KINDS,
+            job_kinds=tuple(job_kind for job_kind in JOB_KINDS.values() if job_kind.kind not in companions),
+            dead_node_ttl=Duration(0),
+        )
+
+    def _resolve(self, options: Json) -> Policy:
+        """For all namespaces, since the store has only those that were scanned, and what speaks for them."""
+        (policy,) = resolve({**options, "all_namespaces": True}, "", self._find).policies
+        return policy
+
+    def suspects(self, store: Store, verdicts: Sequence[Verdict], context: str | None) -> Iterator[Suspect]:
+        remedies = Remedies(context)
+        trials = Trials(store, verdicts, self._bases, self._resolve, remedies)
+        leftovers = Leftovers(Contexts(store, [self.policy])[None], remedies)
+        going = {obj for verdict in verdicts for obj in verdict.going}
+
+        @cache
+        def is_audited(name: str) -> bool:
+            labels = namespace.labels if (namespace := store.namespace(name)) else {}
+            is_scanned = self._task.covers(name) and all_met(self._task.namespace_selectors, labels)
+            return is_scanned and not matches(name, PLATFORM_NAMESPACES)
+
+        for obj in store.objects:
+            if obj not in going and (home := _home_of(obj)) and is_audited(home):
+                found = trials.suspects_about(obj) if obj.namespace else ()
+                rest = leftovers.suspects_about(obj) if self.policy.selects(obj.labels) else ()
+                yield from islice(chain(found, rest), 1)
+
+
+def _home_of(obj: Obj) -> str:
+    """The namespace that it counts for."""
+    if isinstance(obj, Volume):
+        return obj.claim.namespace if obj.claim else ""
+    return obj.name if isinstance(obj, Namespace) else obj.namespace

@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What looks like junk though no policy takes it. A delete never acts on these."""
+
+from __future__ import annotations
+
+import typing as t
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from .._objects.capacity import held_by, monthly_cost
+from .._objects.types import Json, Obj
+
+
+class Suspect(t.NamedTuple):
+    obj: Obj
+    reason: str
+    detail: str
+    holding: Sequence[Obj]  # all that the remedy would free
+    remedy: str
+
+
+def with_suspects(plan: Json, suspects: Iterable[Suspect], now: float, prices: Mapping[str, float] | None) -> Json:
+    entries = sorted((_entry(suspect, now, prices) for suspect in suspects), key=_rank)
+    by_reason = dict(sorted(Counter(entry["reason"] for entry in entries).items()))
+    summary = {**plan["summary"], "suspects": len(entries), "suspects_by_reason": by_reason}
+    return {**plan, "summary": summary, "suspects": entries}
+
+
+def _entry(suspect: Suspect, now: float, prices: Mapping[str, float] | None) -> Json:
+    obj, held = suspect.obj, held_by(suspect.holding)
+    return {
+        "kind": obj.kind.name,
+        "namespace": obj.namespace or None,
+        "name": obj.name,
+        "reason": suspect.reason,
+        "detail": suspect.detail,
+        "age_seconds": max(0, int(now - obj.created)),
+        "holds": {name: amount for name, amount in held.items() if amount},
+        "remedy": suspect.remedy,
+        **({"monthly_cost": monthly_cost(held, prices)} if prices else {}),
+    }
+
+
+def _rank(entry: Json) -> tuple[object, ...]:
+    """Without prices of the user's own, holdings are weighed by roughly what a cloud charges."""
+    holds = entry["holds"]
+    weight = (
+        1000 * sum(holds.get("devices", {}).values())
+        + 25 * holds.get("cpu", 0)
+        + 20 * holds.get("load_balancers", 0)
+        + (3 * holds.get("memory_bytes", 0) + 0.1 * holds.get("storage_bytes", 0)) / 2**30
+        + 0.01 * holds.get("node_ports", 0)
+    )
+    place = (entry["namespace"] or "", entry["kind"], entry["name"])
+    return -entry.get("monthly_cost", 0), -weight, -entry["age_seconds"], *place

@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The option `notice`: what a rule has selected is first announced, and goes only once that notice has run out."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from .._objects.markers import notice_ends
+from .._objects.times import roughly
+from .._objects.types import Obj
+from .verdicts import Hold, Reason, RuleContext, Verdict
+
+
+def give_notice(verdict: Verdict, context: RuleContext) -> set[Obj]:
+    """For a verdict that has passed the gate. Returns what no longer goes."""
+    if context.policy.notice is None:
+        return set()
+    group = verdict.group
+    selected = {group.user_claim} if verdict.releasing and group.user_claim else verdict.going
+    verdict.withdrawing = [
+        obj for obj in group.members if obj not in selected and not obj.being_deleted and _is_announced(obj, context)
+    ]
+    # What a custom job owns may come and go meanwhile. delete_on_finish takes from a group that is not selected.
+    subjects = [obj for obj in selected if obj not in group.covered] if verdict.state != "retained" else []
+    if not (hold := running_notice(subjects, context)):
+        return set()
+    held = verdict.going
+    verdict.announcing = [obj for obj in subjects if obj.uid and not _is_announced(obj, context)]
+    verdict.rule = "podless" if verdict.state == "terminating" else verdict.why.reason
+    verdict.exceptions = {obj: why for obj, why in verdict.exceptions.items() if obj not in selected}
+    verdict.state, verdict.why = "retained", Reason("notice", f"{verdict.why.detail}. {hold.why.detail}")
+    verdict.going, verdict.releasing, verdict.due = set(), False, context.store.now + hold.left
+    return held
+
+
+def running_notice(subjects: Collection[Obj], context: RuleContext) -> Hold | None:
+    """A companion that is known by name alone cannot be marked, and follows its pod."""
+    if not (notice := context.policy.notice):
+        return None
+    now = context.store.now
+    end = max((notice_ends(obj, notice) or now + notice for obj in subjects if obj.uid), default=now)
+    return Hold(Reason("notice", f"The notice runs out in {roughly(end - now)}"), end - now) if end > now else None
+
+
+def _is_announced(obj: Obj, context: RuleContext) -> bool:
+    return notice_ends(obj, context.policy.notice or 0) is not None

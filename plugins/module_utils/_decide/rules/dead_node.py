@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Pods that were deleted, and wait for a kubelet that will not answer."""
+
+from __future__ import annotations
+
+from ..._objects.kinds import NODE, VOLUME_CLAIM
+from ..._objects.times import NEVER
+from ..._objects.types import Node, Obj, Pod, Ref
+from ..groups import Group
+from ..verdicts import RuleContext
+from .rule import Finding, Rule, distance, passed
+
+# It adds to another rule's verdict, and each pod is judged again when it is forced.
+DEAD_NODE = Rule("dead_node", None, takes_long_running=True, takes_ended_work=True)
+
+_STATEFUL = "statefulset.kubernetes.io/pod-name"
+
+
+def stranded_pods(group: Group, context: RuleContext) -> tuple[list[Obj], Finding | None]:
+    """The pods to force, if the group has no others, and whether it is time."""
+    if context.policy.dead_node_ttl == NEVER or DEAD_NODE.name in context.policy.skip_rules or group.pods:
+        return [], None
+    pods: list[Obj] = [pod for pod in group.members if isinstance(pod, Pod) and not pod.forced]
+    findings = [stranded(pod, context) for pod in pods]
+    return (pods, max(filter(None, findings), key=distance)) if findings and all(findings) else ([], None)
+
+
+def stranded(pod: Obj, context: RuleContext) -> Finding | None:
+    store = context.store
+    if not (isinstance(pod, Pod) and pod.deletion_due and pod.node) or pod.forced or _may_have_data(pod):
+        return None
+    node = store.by_ref.get(Ref(NODE, "", pod.node))
+    if (
+        not store.knows_nodes
+        or store.is_unlisted(NODE, "")
+        or (node and not (isinstance(node, Node) and node.unreachable))
+    ):
+        return None
+    event = f"Node {pod.node} is {'unreachable' if node else 'gone'}, and {pod} should have stopped"
+    return passed(event, context.since(pod.deletion_due), "dead_node_ttl", context.policy.dead_node_ttl)
+
+
+def _may_have_data(pod: Pod) -> bool:
+    """The pod may still be running, and its successor would then share its identity or its volume."""
+    is_stateful = _STATEFUL in pod.labels or any(owner.kind.name == "StatefulSet" for owner in pod.owners)
+    return is_stateful or any(ref.kind == VOLUME_CLAIM for ref in pod.uses)
