@@ -86,7 +86,7 @@ def ten_thousand(bench: Bench) -> None:
 
 
 def policies(bench: Bench) -> None:
-    """Each team has a retention of its own."""
+    """What several policies and an audit add. Each team has a retention of its own."""
     seed([bench.scene], 10_000)
     teams = [
         {"name": team, "label_selectors": [f"team={team}"], "failed_ttl": f"{number + 1}d"}
@@ -94,6 +94,8 @@ def policies(bench: Bench) -> None:
     ]
     commands = {"facts, ten policies": bench.run.facts(policies=teams), "facts, one policy": bench.run.facts()}
     bench.compare("List 10,000", commands)
+    commands = {"facts, audit": bench.run.facts(audit=True), "facts": bench.run.facts()}
+    bench.compare("Audit 10,000", commands)
 
 
 def half_running(bench: Bench) -> None:

@@ -19,7 +19,7 @@ from .mess import CANCELLED_BUILD, LIVE_RUNS, make_mess
 from .teams import POLICY_FILE
 
 # Kubernetes does not let a demo back-date an object's creation, so it needs min_age=0 in places.
-SPARK = ("k8s_orphans_preset=spark", "k8s_orphans_namespaces=spark", "k8s_orphans_scan_options=min_age=0")
+SPARK = ("k8s_orphans_preset=spark", "k8s_orphans_namespaces=spark", "k8s_orphans_scan_options=min_age=0s")
 PLAN = ("@policies.yml", "k8s_orphans_report_dir=reports")
 
 
@@ -33,11 +33,12 @@ def _system(preset: str, namespace: str, **options: object) -> tuple[str, ...]:
 
 def _dstack(url: str) -> tuple[str, ...]:
     source = {"type": "dstack", "url": url, "token": job_systems.TOKEN, "project": "main"}
-    return _system("dstack", "dstack", min_age=0, job_source=source)
+    return _system("dstack", "dstack", min_age="0s", job_source=source)
 
 
 def _steps(dstack_url: str) -> Iterator[tuple[str, str, tuple[str, ...], int]]:
     """A headline, a playbook, its variables and the changes that it must report."""
+    yield "Audit the whole cluster. Nothing changes.", "audit", ("k8s_orphans_scan_options=min_age=0s",), 0
     yield "Report what Spark left. Nothing changes.", "report", SPARK, 0
     yield "Clean it up: changed=1.", "cleanup", SPARK, 1
     yield "Clean up again: changed=0.", "cleanup", SPARK, 0
@@ -50,6 +51,17 @@ def _steps(dstack_url: str) -> Iterator[tuple[str, str, tuple[str, ...], int]]:
     if HAS_DEVICE_CLAIMS:
         claims = _system("any", "research", kinds=["ResourceClaim"], release_claims=True)
         yield "Free a GPU that a dead pod holds.", "cleanup", claims, 1
+    junk = _system("any", "junk", sidecar_ttl="1d", crash_loop_ttl="1d", dead_node_ttl="0s")
+    yield "Take what a sidecar, a crash loop and a dead node hold.", "cleanup", junk, 1
+    unused = json.dumps(
+        {"k8s_orphans_policies": [{"name": "old", "unused_kinds": ["pvc"], "names": ["old-*"], "notice": "7d"}]}
+    )
+    yield (
+        "Give an unused volume claim a week's notice.",
+        "cleanup",
+        (unused, "k8s_orphans_namespaces=junk", SPARK[2]),
+        1,
+    )
     yield "Plan for every team at once, with the file in docs/policies.md.", "report", PLAN, 0
     yield "Apply that plan.", "apply", ("@policies.yml", "k8s_orphans_plan_file=reports/localhost.json"), 1
 
@@ -81,7 +93,13 @@ def sandbox(ansible: Ansible, dstack_url: str) -> None:
     )
     print(f"  cd {shlex.quote(str(ansible.folder))}")
     print("  kubectl get pods --all-namespaces")
-    for playbook, system in (("report", SPARK), ("cleanup", SPARK), ("report", _dstack(dstack_url)), ("report", PLAN)):
+    for playbook, system in (
+        ("audit", SPARK[2:]),
+        ("report", SPARK),
+        ("cleanup", SPARK),
+        ("report", _dstack(dstack_url)),
+        ("report", PLAN),
+    ):
         print(f"  {shlex.join(_command(playbook, system))}")
     print("\nPress Ctrl-C here to stop it and remove its files.", flush=True)
     signal.pause()
@@ -97,11 +115,15 @@ def main() -> None:
     runs = [job_systems.dstack_run(number, pod, name=run) for number, (run, pod) in enumerate(LIVE_RUNS.items())]
     dstack = LoopbackServer(job_systems.dstack(runs))
     with suppress(KeyboardInterrupt), ControlPlane(audit=False) as plane, dstack:
-        on_nodes = make_mess(plane.api)
+        dstack_scene, junk = make_mess(plane.api)
         (plane.folder / "home").mkdir()
         ansible = Ansible(plane.folder / "home", plane.kubeconfig())
         (ansible.folder / "policies.yml").write_text(POLICY_FILE)
-        with slow_kubelet(on_nodes, 1):
+        with (
+            slow_kubelet(dstack_scene, 1),
+            slow_kubelet(junk, 1, dead_node="gpu-dead"),
+            plane.controllers("garbagecollector"),
+        ):
             if arguments.sandbox:
                 sandbox(ansible, dstack.url)
             else:

@@ -2,6 +2,7 @@
 
 from tests.harness.api import Api
 from tests.harness.control_plane import HAS_DEVICE_CLAIMS
+from tests.harness.junk import plant_junk
 from tests.harness.scene import HOUR, Scene, airflow_labels
 
 from .teams import make_teams
@@ -19,8 +20,8 @@ def _on_gpu_node(gpus: int) -> dict:
     }
 
 
-def make_mess(api: Api) -> Scene:
-    """Returns the scene whose running pods are on a node, and so need a kubelet to go."""
+def make_mess(api: Api) -> tuple[Scene, Scene]:
+    """Returns the scenes whose running pods are on a node, and so need a kubelet to go."""
     spark = Scene(api, "spark")
     spark.spark_application("ingest", "Succeeded", 5 * HOUR)
     spark.spark_application("rollup", "Failed", 50 * HOUR)
@@ -56,4 +57,5 @@ def make_mess(api: Api) -> Scene:
         claims = {"resourceClaims": [{"name": "gpu", "resourceClaimName": "shared-gpu"}]}
         research.device_claim("shared-gpu", [research.pod("notebook", "Failed", 70 * HOUR, spec=claims)])
     make_teams(api)
-    return dstack
+    plant_junk(junk := Scene(api, "junk"))
+    return dstack, junk

@@ -11,7 +11,7 @@ from .scene import Scene
 
 
 @contextmanager
-def slow_kubelet(scene: Scene, seconds: float, apart: float = 0) -> Iterator[None]:
+def slow_kubelet(scene: Scene, seconds: float, apart: float = 0, dead_node: str | None = None) -> Iterator[None]:
     """Removes each pod that long after it is deleted. It watches, as a kubelet does, so it adds no reads."""
     finished, due, seen = threading.Event(), SimpleQueue(), set()
 
@@ -21,7 +21,8 @@ def slow_kubelet(scene: Scene, seconds: float, apart: float = 0) -> Iterator[Non
                 metadata = event["object"]["metadata"]
                 if metadata.get("deletionGracePeriodSeconds") and metadata["uid"] not in seen:
                     seen.add(metadata["uid"])
-                    due.put((time.monotonic() + seconds, metadata["name"]))
+                    if not (dead_node and _node_of(scene, metadata["name"]) == dead_node):
+                        due.put((time.monotonic() + seconds, metadata["name"]))
         due.put(None)
 
     with ThreadPoolExecutor(10) as pool:
@@ -38,3 +39,7 @@ def slow_kubelet(scene: Scene, seconds: float, apart: float = 0) -> Iterator[Non
             finished.set()
             for worker in workers:
                 worker.result()
+
+
+def _node_of(scene: Scene, name: str) -> str | None:
+    return (scene.get("Pod", name) or {"spec": {}})["spec"].get("nodeName")
