@@ -87,7 +87,16 @@ class Referee:
         for victim in doomed if is_removal else ():
             for user in others:
                 if uses(user, victim) and user not in doomed and not self._yields(user, obj, group):
-                    require(not self._is_known(uid(user)), f"{name_of(user)} uses {name_of(victim)}")
+                    is_excused = not self._is_known(uid(user)) or self._has_just_lost_its_owner(user, group)
+                    require(is_excused, f"{name_of(user)} uses {name_of(victim)}")
+
+    def _has_just_lost_its_owner(self, user, group):
+        """Within the window it still looks as if it went along with this write. Garbage collection takes it anyway."""
+        owners = [owner["uid"] for owner in user["metadata"].get("ownerReferences", ())]
+        since = self._api.clock.now - self._window()
+        return any(
+            self._group_of.get(o) is group and self._api.removed_at.get(o, float("-inf")) >= since for o in owners
+        )
 
     def _yields(self, user, obj, group):
         """The group's own pods do, and its Job to those pods."""

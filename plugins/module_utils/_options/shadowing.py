@@ -22,7 +22,7 @@ def _includes(earlier: Policy, later: Policy) -> bool:
     return (
         earlier.selects_jobs
         and not later.unused_kinds
-        and not later.work_kinds - earlier.work_kinds
+        and (bool(later.label_selectors) or later.work_kinds <= earlier.work_kinds)
         and _follow_from(earlier.label_selectors, later.label_selectors)
         and _follow_from(earlier.namespace_selectors, later.namespace_selectors)
         and all(_has_all_of(earlier, later, pattern) for pattern in later.namespaces or ("*",))

@@ -26,8 +26,8 @@ def test_names():
     assert names(preset="spark") == ["spark"]
     assert names(label_selectors=["a"]) == ["default"]
     assert names(preset="auto") == [*sorted(set(PRESETS) - {"any"}, key=list(PRESETS).index), "any"]
-    assert names(policies=[{"name": "rest", "preset": "auto"}])[-2:] == ["rest-argo", "rest-any"]
-    assert names(policies=[{"preset": "argo"}, {"preset": "auto"}])[-3:] == ["tekton", "auto-argo", "any"]
+    assert names(policies=[{"name": "rest", "preset": "auto"}])[-2:] == ["rest-ray", "rest-any"]
+    assert names(policies=[{"preset": "argo"}, {"preset": "auto"}])[-4:] == ["tekton", "auto-argo", "ray", "any"]
 
 
 def test_an_entry_replaces_the_tasks_options_but_never_their_safety():
