@@ -18,7 +18,7 @@ from ..plugin_utils._plan_file import locate_plan_file
 from ..plugin_utils._role.checking import check_input, names_set
 from ..plugin_utils._role.command_line import check_command_line
 from ..plugin_utils._role.strays import check_names
-from ..plugin_utils._role.variables import PREFIX
+from ..plugin_utils._role.variables import PREFIX, READ_ONLY
 
 
 class ActionModule(ActionBase):
@@ -50,7 +50,7 @@ class ActionModule(ActionBase):
         ]
         locate = partial(locate_plan_file, loader=self._loader, search_path=self._task.get_search_path())
         found = check_input(self._task.args["entry_point"], given, host, locate)
-        if is_own and self._task.args["entry_point"] != "report" and not found["deletes"]:
+        if is_own and self._task.args["entry_point"] not in READ_ONLY and not found["deletes"]:
             warnings.append(f"{PREFIX}mode is report, so nothing is deleted.")
         if found["deletes"] and f"{PREFIX}result" in extra:
             raise OrphansError(f"{PREFIX}result: as an extra variable it would hide the delete's result. Leave it out.")

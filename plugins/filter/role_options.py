@@ -17,9 +17,9 @@ options:
     type: dict
     required: true
   purpose:
-    description: What the options are for. Only a V(report) may go without a preset, policies or selectors.
+    description: What the options are for. A V(cleanup) gets no default preset.
     type: str
-    choices: [report, cleanup, delete]
+    choices: [report, audit, cleanup, delete]
     required: true
 """
 
@@ -36,7 +36,7 @@ _value:
 import typing as t
 from collections.abc import Mapping
 
-from ..plugin_utils._role.variables import PREFIX, delete_options, scan_options
+from ..plugin_utils._role.variables import PREFIX, audit_options, delete_options, report_options, scan_options
 
 
 def role_options(variables: Mapping[str, t.Any], purpose: str) -> dict[str, t.Any]:
@@ -44,10 +44,9 @@ def role_options(variables: Mapping[str, t.Any], purpose: str) -> dict[str, t.An
     given = {name.removeprefix(PREFIX): value for name, value in variables.items()}
     if purpose == "delete":
         return delete_options(given)
-    options = scan_options(given)
-    if purpose == "report" and not options.keys() & {"preset", "policies", "label_selectors"}:
-        options["preset"] = "any"
-    return options
+    if purpose == "audit":
+        return audit_options(given)
+    return report_options(given) if purpose == "report" else scan_options(given)
 
 
 class FilterModule:

@@ -54,6 +54,8 @@ _SUMMARY = {
     "by_policy": _for_reports({str: int}),
     "by_label": _for_reports({str: {str: _TEAM}}),
     "monthly_cost": _for_reports(_NUMBER),
+    "suspects": _for_reports(int),
+    **dict.fromkeys(("suspects_by_reason", "groups_by_policy"), _for_reports({str: int})),
 }
 _OBJECT = {
     **dict.fromkeys(("kind", "api_version", "name", "action"), str),
@@ -67,11 +69,19 @@ _GROUP = {
     "age_seconds": int,
     "namespace_terminating": (bool, type(None)),
     "policy": TEXT_OR_NONE,
+    "rule": TEXT_OR_NONE,
     "due_at": _for_reports(str),
     "holds": _for_reports(_HOLDS),
     "labels": _for_reports({str: str}),
     "monthly_cost": _for_reports(_NUMBER),
     "objects": [_OBJECT],
+}
+_SUSPECT = {
+    **dict.fromkeys(("kind", "name", "reason", "detail", "remedy"), str),
+    "namespace": TEXT_OR_NONE,
+    "age_seconds": int,
+    "holds": Maybe(_HOLDS),
+    "monthly_cost": Maybe(_NUMBER),
 }
 _EXPLANATION = {"object": str, **dict.fromkeys(("group", "state", "reason", "detail"), TEXT_OR_NONE)}
 _POLICY = {
@@ -95,6 +105,7 @@ PLAN = {
     "unlisted": Only("reports", UNLISTED),
     "groups": [_GROUP],
     "explanations": _for_reports([_EXPLANATION]),
+    "suspects": _for_reports([_SUSPECT]),
 }
 _MAX_NUMBER = 1e100  # Reports add numbers up and divide them, which NaN or 10**400 would break.
 

@@ -4,11 +4,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from . import wording
+from .amounts import largest_first
 from .chat_text import cut, inert
 from .report import FailedScan, Report, Title
+from .suspects import path_of, worth
 
+_MAX_LINES = 9
 _MAX_LINE = 220
 _MAX_LISTED = 3
 
@@ -29,10 +33,26 @@ def _lines(report: Report) -> Iterator[str]:
     if report.delete_error:
         yield f"Error: {inert(report.delete_error, _MAX_LINE)}"
     if report.plan["unlisted"]:
-        yield wording.UNLISTED
+        yield (
+            f"Could not be listed: {wording.unseen(report, inert, _MAX_LISTED)}"
+            if report.is_audit
+            else wording.UNLISTED
+        )
     where = inert(cluster.get("context") or cluster["server"].rpartition("://")[2])
     yield f"Scope: cluster {where}; {inert(report.scope, _MAX_LINE)}"
+    yield from _suspects(report)
     yield from wording.summary_lines(report, inert, _MAX_LISTED, max_labels=1)
+
+
+def _suspects(report: Report) -> Iterator[str]:
+    """No remedies, since look-alike characters would break them."""
+    if not report.suspects:
+        return
+    reasons = [f"{inert(reason)} {count:,}" for reason, count in largest_first(report.suspects_by_reason)]
+    totals = wording.joined(wording.first_of(reasons, _MAX_LISTED), worth(report.suspects, inert))
+    yield f"Suspects, which a cleanup never deletes: {totals}"
+    largest = [f"{inert(suspect['kind'])} {inert(path_of(suspect))}" for suspect in report.suspects[:_MAX_LISTED]]
+    yield f"Largest suspects: {', '.join(largest)}"
 
 
 def _heading(headline: str, title: Title) -> str:
@@ -40,4 +60,4 @@ def _heading(headline: str, title: Title) -> str:
 
 
 def _message(lines: Iterable[str]) -> str:
-    return "".join(cut(line, _MAX_LINE) + "\n" for line in lines)
+    return "".join(cut(line, _MAX_LINE) + "\n" for line in islice(lines, _MAX_LINES))

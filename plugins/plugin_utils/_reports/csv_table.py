@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from ...module_utils._plan.schema import Document
 from .amounts import RESOURCES, devices
@@ -20,8 +20,10 @@ _AMOUNT_COLUMNS = (*(f"holds_{each.key}" for each in RESOURCES), "holds_devices"
 _ENDED_COLUMNS = ("ended_reason", "ended_exit_code", "ended_node")
 _COLUMNS = (
     *(*_SCAN_COLUMNS, *_GROUP_COLUMNS, *_OBJECT_COLUMNS, *_OUTCOME_COLUMNS),
-    *(*_POLICY_COLUMNS, *_AMOUNT_COLUMNS, *_ENDED_COLUMNS),
+    *(*_POLICY_COLUMNS, *_AMOUNT_COLUMNS, *_ENDED_COLUMNS, "rule"),
 )
+# Columns of their own, so that no sum or count over those of the groups takes in a suspect.
+_SUSPECT_COLUMNS = (*(f"suspect_{name}" for name in ("reason", "detail", "age_seconds", *_AMOUNT_COLUMNS)), "remedy")
 
 _GROUP_FIELDS = ("namespace", "id", "job_id", "state", "reason", "detail", "age_seconds")
 _OBJECT_FIELDS = ("kind", "api_version", "name", "uid", "action", "reason", "detail")
@@ -33,8 +35,12 @@ _FORMULA = re.compile(r'(^|;)(?=[ "]*[-=+@\uff0d\uff1d\uff0b\uff20])')
 
 
 def render(report: Report) -> str:
-    header = _cells((*_COLUMNS, *(f"label:{key}" for key in report.label_keys)))
-    return "\n".join([header, *_rows(report), ""])
+    columns = (*_COLUMNS, *(f"label:{key}" for key in report.label_keys))
+    if not report.is_audit:
+        return "\n".join([_cells(columns), *_rows(report), ""])
+    no_suspect = "," * len(_SUSPECT_COLUMNS)
+    rows = (row + no_suspect for row in _rows(report))
+    return "\n".join([_cells((*columns, *_SUSPECT_COLUMNS)), *rows, *_audit_rows(report, columns), ""])
 
 
 def render_failure(failure: FailedScan) -> str:
@@ -53,13 +59,26 @@ def _rows(report: Report) -> Iterator[str]:
         verdict = _cells((*map(group.get, _GROUP_FIELDS), "true" if group.get("namespace_terminating") else "false"))
         policy = _cells((group.get("policy"), group.get("due_at")))
         labels = "".join(f",{_cells([(group.get('labels') or {}).get(key)])}" for key in report.label_keys)
-        amounts = _amounts(group)
+        amounts, rule = _amounts(group), _cells([group.get("rule")])
         for obj, outcome in report.objects_of(group):
             planned = _cells(map(obj.get, _OBJECT_FIELDS))
             fate = _cells(outcome) if outcome.name else no_outcome
             ended = _cells(map(obj["ended"].get, _ENDED_FIELDS)) if obj.get("ended") else not_ended
-            yield f"{scan},{verdict},{planned},{fate},{scope},{policy},{amounts},{ended}{labels}"
+            yield f"{scan},{verdict},{planned},{fate},{scope},{policy},{amounts},{ended},{rule}{labels}"
             amounts = no_amounts  # Once for each group, so that a column can be summed.
+
+
+def _audit_rows(report: Report, columns: Sequence[str]) -> Iterator[str]:
+    """The suspects, and then what could not be listed."""
+    scan = {"host": report.title.host, "server": report.plan["cluster"]["server"], "report": report.title.report}
+    scan |= {"scanned_at": report.plan["scanned_at"], "scope": report.scope}
+    for suspect in report.suspects:
+        row = {**scan, "state": "suspect", **{key: suspect.get(key) for key in ("namespace", "kind", "name")}}
+        why = _cells((suspect["reason"], suspect["detail"], suspect["age_seconds"]))
+        yield f"{_cells(map(row.get, columns))},{why},{_amounts(suspect)},{_text(suspect['remedy'])}"
+    for gap in report.plan["unlisted"]:
+        row = {**scan, "state": "unlisted", "namespace": gap["namespace"], "kind": gap["kind"], "detail": gap["reason"]}
+        yield _cells(map(row.get, (*columns, *_SUSPECT_COLUMNS)))
 
 
 def _amounts(group: Document) -> str:

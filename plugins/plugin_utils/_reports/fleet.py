@@ -30,6 +30,11 @@ class Host:
         return int(self.scan["summary"]["orphaned"]) if self.scan else 0
 
     @property
+    def suspects(self) -> int | None:
+        """None unless the scan was an audit."""
+        return self.scan["summary"].get("suspects") if self.scan else None
+
+    @property
     def monthly_cost(self) -> float | None:
         return self.scan["summary"].get("monthly_cost") if self.scan else None
 
@@ -51,6 +56,10 @@ class Fleet:
     def scanned(self) -> list[Host]:
         """Those with most orphans first. A host whose delete failed is here and in `failed`."""
         return sorted((host for host in self.hosts if host.scan), key=lambda host: (-host.orphaned, host.name))
+
+    @property
+    def has_audits(self) -> bool:
+        return any(host.suspects is not None for host in self.hosts)
 
     def counts_of(self, *hosts: Host) -> dict[str, int]:
         """Objects by outcome; empty when none of the hosts has a result."""

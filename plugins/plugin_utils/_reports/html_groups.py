@@ -33,6 +33,10 @@ def table_data(report: Report) -> str:
         "worthColumn": worth_column(report),
         "groups": [_group(report, group) for group in report.groups],
     }
+    return script_data(data)
+
+
+def script_data(data: object) -> str:
     # No text may close the script element or open a comment in it.
     return json.dumps(data, separators=(",", ":"), check_circular=False).replace("<", "\\u003c")
 
@@ -60,6 +64,7 @@ def _group(report: Report, group: Document) -> tuple[object, ...]:
         wording.due(report, group),
         wording.failures(group) if reasons else "",
         tuple(map(printable, reasons)),
+        printable(wording.group_reason(group)) if group.get("rule") else "",
     )
 
 

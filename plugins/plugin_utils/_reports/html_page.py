@@ -12,10 +12,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ...module_utils._objects.times import roughly
 from ...module_utils._options.scan import STATES
-from . import amounts, wording
+from . import amounts, suspects, wording
 from .charts import charts
 from .fleet import Fleet
 from .html_groups import table_data, worth_column
+from .html_suspects import suspect_data
 from .report import FailedScan, Report
 
 _PAGES = Path(__file__).with_name("pages")
@@ -23,7 +24,8 @@ _PAGES = Path(__file__).with_name("pages")
 
 def render(report: Report) -> str:
     table = {"worth_column": worth_column(report), "data": table_data(report)}
-    return _page("report", _asset("groups.js"), report=report, charts=charts(report), **table)
+    script = _asset("groups.js") + (_asset("suspects.js") if report.suspects else "")
+    return _page("report", script, report=report, charts=charts(report), suspect_data=suspect_data(report), **table)
 
 
 def render_failure(failure: FailedScan) -> str:
@@ -56,7 +58,7 @@ def _environment() -> Environment:
         keep_trailing_newline=True,
     )
     environment.filters.update(thousands="{:,}".format, roughly=roughly, phrase=amounts.phrase)
-    environment.globals.update(wording=wording, amounts=amounts, states=STATES)
+    environment.globals.update(wording=wording, amounts=amounts, suspects=suspects, states=STATES)
     return environment
 
 

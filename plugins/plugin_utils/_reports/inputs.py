@@ -16,7 +16,7 @@ from ...module_utils._options.scan import STATES
 from ...module_utils._plan import schema
 from ...module_utils._plan.schema import TEXT_OR_NONE, Document
 from .fleet import Fleet, Host
-from .report import FailedScan, Report, Title
+from .report import LONG_LISTS, FailedScan, Report, Title
 
 T = t.TypeVar("T")
 
@@ -25,7 +25,8 @@ _RESULT_ROW = {
     **dict.fromkeys(("group", "kind", "namespace", "name"), str),
     **dict.fromkeys(("uid", "reason", "detail", "message", "node"), TEXT_OR_NONE),
 }
-_RESULT_COUNTS = dict.fromkeys(RESULT_LISTS, int)
+_NOTICE_LISTS = ("announced", "withdrawn")  # A result that release 0.1 stored lacks them.
+_RESULT_COUNTS = {name: schema.Maybe(int) if name in _NOTICE_LISTS else int for name in RESULT_LISTS}
 _HOST = {"report_name": TEXT_OR_NONE, "settings": schema.REPORTED_SETTINGS}
 _RESULT = {"summary": _RESULT_COUNTS, **{name: [_RESULT_ROW] for name in RESULT_LISTS}}
 
@@ -54,7 +55,7 @@ def read_fleet(hosts: t.Any, check_mode: object) -> Fleet:
 def _plan(plan: t.Any) -> Document:
     try:
         schema.check_format(plan)
-        plain = {key: _stored(value) if key == "groups" else value for key, value in plan.items()}
+        plain = {key: _stored(value) if key in LONG_LISTS else value for key, value in plan.items()}
         schema.check(plain, schema.PLAN, "plan")
         schema.check(plain.get("settings"), schema.REPORTED_SETTINGS, "plan.settings")
         _check_meaning(plain)
@@ -86,6 +87,7 @@ def _result(result: object) -> Document | None:
         if not isinstance(result, Mapping):
             raise ValueError(f"it is {shown(result)}")
         plain = {"summary": result["summary"], **{name: _stored(result.get(name)) for name in RESULT_LISTS}}
+        plain.update({name: [] for name in _NOTICE_LISTS if name not in result})
         schema.check(plain, _RESULT, "result")
     except ValueError as error:
         raise AnsibleFilterError(f"The result is not that of k8s_orphan_delete: {error}.") from None

@@ -10,10 +10,8 @@ from .report import FailedScan, Report
 
 
 def render(report: Report) -> str:
-    fields = (
-        f"  {json.dumps(key)}: {_groups(value) if key == 'groups' else _indented(value)}"
-        for key, value in report.plan.items()
-    )
+    layouts = {"groups": _groups, "suspects": _suspects} if report.is_audit else {"groups": _groups}
+    fields = (f"  {json.dumps(key)}: {layouts.get(key, _indented)(value)}" for key, value in report.plan.items())
     return "{\n" + ",\n".join(fields) + "\n}\n"
 
 
@@ -27,6 +25,10 @@ def _indented(value: object) -> str:
 
 def _groups(groups: list[Document]) -> str:
     return _array([_group(group) for group in groups], "  ")
+
+
+def _suspects(suspects: list[Document]) -> str:
+    return _array([json.dumps(suspect) for suspect in suspects], "  ")
 
 
 def _group(group: Document) -> str:

@@ -11,9 +11,10 @@ from ...module_utils._options.scan import STATES
 from ...module_utils._plan.schema import Document
 from . import wording
 from .amounts import money, phrase
-from .markdown_blocks import code, document, freed, listing, long_code, message, short_code, table, tally
+from .markdown_blocks import code, command, document, freed, listing, long_code, message, short_code, table, tally
 from .report import FailedScan, Outcome, Report, Title
 from .scope import Policy
+from .suspects import NEVER_DELETED, WHERE_THE_REST_IS, path_of, shortlist, worth
 from .teams import Team
 
 _MAX_ORPHANS = 50
@@ -23,7 +24,7 @@ _MAX_LABELS = 5
 
 
 def render(report: Report) -> str:
-    sections = (_opening, _notes, _figures, _unfinished, _explanations, _teams, _groups, _policies)
+    sections = (_opening, _notes, _figures, _unfinished, _explanations, _teams, _suspects, _groups, _policies)
     return document(block for section in sections for block in section(report))
 
 
@@ -68,6 +69,8 @@ def _figures(report: Report) -> Iterator[str]:
         "Orphans by reason": tally(summary["by_reason"]),
         "Orphans by namespace": tally(summary["by_namespace"]),
         "Orphans by failure": tally(report.by_failure),
+        "Suspects by reason": tally(report.suspects_by_reason),
+        "Suspects hold": worth(report.suspects, short_code),
     }
     yield "\n".join(f"- **{label}:** {line}" for label, line in lines.items() if line)
 
@@ -97,12 +100,27 @@ def _explanations(report: Report) -> Iterator[str]:
 def _teams(report: Report) -> Iterator[str]:
     def row(team: Team) -> tuple[str, ...]:
         oldest = "" if team.oldest is None else roughly(team.oldest)
-        worth = (phrase(team.reclaimable, short_code), money(team.monthly_cost))
-        return short_code(team.name), f"{team.orphaned:,}", oldest, *worth
+        gains = (phrase(team.reclaimable, short_code), money(team.monthly_cost))
+        return short_code(team.name), f"{team.orphaned:,}", oldest, *gains
 
     for key, teams in list(report.teams.items())[:_MAX_LABELS]:
         yield f"### By {code(key)}"
         yield table(("Value", "Orphaned", "Oldest", "Reclaimable", "Monthly cost"), teams, row, _MAX_TEAMS)
+
+
+def _suspects(report: Report) -> Iterator[str]:
+    """No table, since a cell cannot hold a code block."""
+    if not (listed := shortlist(report.suspects, _MAX_OTHER_ROWS)):
+        return
+    yield "### Suspects, largest holdings first"
+    yield f"They look like junk, but no policy takes them. {NEVER_DELETED}"
+    for suspect in listed:
+        what = code(f"{suspect['kind']} {path_of(suspect)}", max_bytes=400)
+        facts = wording.joined(roughly(suspect["age_seconds"]), worth([suspect], short_code))
+        yield f"Suspect {what} ({facts}): {code(wording.why(suspect['reason'], suspect['detail']), max_bytes=500)}"
+        yield command(suspect["remedy"])
+    if hidden := len(report.suspects) - len(listed):
+        yield f"… and {hidden:,} more. {WHERE_THE_REST_IS}"
 
 
 def _groups(report: Report) -> Iterator[str]:
@@ -114,7 +132,7 @@ def _groups(report: Report) -> Iterator[str]:
             code(group["id"]),
             short_code(group.get("policy") or "") if report.has_several_policies else "",
             *(short_code(labels.get(key, "")) for key in keys),
-            *(code(group["reason"]), code(group["detail"]), code(wording.failures(group))),
+            *(code(wording.group_reason(group)), code(group["detail"]), code(wording.failures(group))),
             *(roughly(group["age_seconds"]), wording.due(report, group).removeprefix("due ")),
             *(phrase(group.get("holds") or {}, short_code), money(group.get("monthly_cost")), _objects(report, group)),
         )

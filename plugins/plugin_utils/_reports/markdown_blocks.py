@@ -39,6 +39,15 @@ def long_code(text: str) -> str:
     return code(text, _MAX_MESSAGE_BYTES)
 
 
+def command(text: str) -> str:
+    """A code block of one line. It is never cut, since part of a command may do something else than the whole."""
+    line = printable(text)
+    if len(line.encode()) > _MAX_MESSAGE_BYTES:
+        return "The command is too long for this report. The html, csv and json reports have it."
+    fence = "~~~" if line.lstrip().startswith("`") else "```"
+    return f"{fence}sh\n{line}\n{fence}"
+
+
 def message(lead: str, text: str) -> str:
     return f"> **{lead}** {long_code(text)}"
 

@@ -39,6 +39,7 @@ def _blocks(fleet: Fleet) -> Iterator[str]:
             "Orphaned",
             "Objects to delete",
             "Monthly cost",
+            "Suspects",
             "Result",
         )
         yield table(header, fleet.scanned, lambda host: _row(fleet, host), _MAX_HOSTS)
@@ -56,6 +57,7 @@ def _row(fleet: Fleet, host: Host) -> tuple[str, ...]:
         code(scan["scanned_at"]),
         *figures,
         cost,
+        "" if host.suspects is None else f"{host.suspects:,}",
         result,
     )
 

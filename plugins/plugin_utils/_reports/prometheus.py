@@ -11,6 +11,7 @@ from ...module_utils._plan.schema import Document
 from .amounts import largest_first
 from .prometheus_text import Gauge, Sample, exposition
 from .report import FailedScan, Report
+from .suspects import held_by
 from .wording import printable
 
 _MAX_LABEL_VALUES = 20
@@ -27,7 +28,7 @@ _RECLAIMABLE = (  # The key in the plan, the metric's name and the start of its 
 
 def render(report: Report) -> str:
     gauges = [_scan_success(True), *_plan_gauges(report), *_team_gauges(report), *_result_gauges(report)]
-    return exposition(gauges, report.title)
+    return exposition([*gauges, *_suspect_gauges(report)], report.title)
 
 
 def render_failure(failure: FailedScan) -> str:
@@ -54,6 +55,7 @@ def _plan_gauges(report: Report) -> list[Gauge]:
         Gauge("orphans_by_failure", "Orphaned groups by how a pod failed.", _largest("reason", report.by_failure)),
         Gauge("oldest_orphan_age_seconds", "Age of the oldest orphaned group, or 0.", _one(oldest)),
         Gauge("next_due_timestamp_seconds", "When time alone next makes a group an orphan.", _one(due)),
+        Gauge("groups_under_notice", "Groups that are under notice.", _one(len(report.under_notice) or None)),
         Gauge("objects_to_delete", "Objects that the plan deletes.", _one(summary["objects_to_delete"])),
         *_reclaimable_gauges([({}, freed)]),
     ]
@@ -83,6 +85,17 @@ def _reclaimable_gauges(
         for device, count in _largest("device", freed.get("devices") or {})
     ]
     yield Gauge(f"reclaimable_devices{suffix}", f"Devices that the plan frees{help_suffix}.", devices)
+
+
+def _suspect_gauges(report: Report) -> Iterator[Gauge]:
+    if not report.is_audit:
+        return
+    held = held_by(report.suspects)
+    yield Gauge("suspects", "Objects that look like junk, and that no policy takes.", _one(len(report.suspects)))
+    yield Gauge("suspects_by_reason", "Suspects by reason.", _largest("reason", report.suspects_by_reason))
+    for key, name, noun in _RECLAIMABLE:
+        yield Gauge(f"suspect_{name}", f"{noun} that the suspects hold.", _one(held[key]))
+    yield Gauge("suspect_devices", "Devices that the suspects hold.", _largest("device", held["devices"]))
 
 
 def _result_gauges(report: Report) -> Iterator[Gauge]:

@@ -17,9 +17,12 @@ from ...module_utils._plan.schema import Document
 from .scope import Policy, policies, scope
 from .teams import Team, ranked_teams
 
+LONG_LISTS = ("groups", "suspects")  # The keys of a plan that grow with the cluster.
 _PREDICTIONS = {
     "deleted": "would_delete",
     "released": "would_release",
+    "announced": "would_announce",
+    "withdrawn": "would_withdraw",
     "terminating": "would_be_terminating",
     "kept": "would_keep",
     "blocked": "would_block",
@@ -33,7 +36,7 @@ def outcome_name(result_list: str, check_mode: bool) -> str:
 
 
 def outcome_counts(summary: Document, check_mode: bool) -> dict[str, int]:
-    return {outcome_name(result_list, check_mode): summary[result_list] for result_list in RESULT_LISTS}
+    return {outcome_name(result_list, check_mode): summary.get(result_list) or 0 for result_list in RESULT_LISTS}
 
 
 class Outcome(t.NamedTuple):
@@ -123,6 +126,23 @@ class Report:
     @property
     def explanations(self) -> list[Document]:
         return self.plan.get("explanations") or []
+
+    @cached_property
+    def under_notice(self) -> list[Document]:
+        return [group for group in self.groups if group["state"] == "retained" and group["reason"] == "notice"]
+
+    @property
+    def is_audit(self) -> bool:
+        return self.plan.get("suspects") is not None
+
+    @property
+    def suspects(self) -> list[Document]:
+        """In the plan's order, which has the largest holdings first."""
+        return self.plan.get("suspects") or []
+
+    @cached_property
+    def suspects_by_reason(self) -> Counter[str]:
+        return Counter(suspect["reason"] for suspect in self.suspects)
 
     def due_in(self, group: Document) -> float | None:
         """Seconds from the scan until time alone makes the group an orphan, and never less than one."""

@@ -11,11 +11,13 @@ from ...module_utils._delete.entries import RESULT_LISTS
 from ...module_utils._objects.times import roughly
 from ...module_utils._options.scan import STATES
 from ...module_utils._plan.schema import Document
+from . import text_suspects
 from .amounts import money, phrase
 from .report import FailedScan, Report
-from .wording import due, failures, joined, printable, spoken, summary_lines, why
+from .wording import due, failures, group_reason, headline, joined, printable, spoken, summary_lines, unseen, why
 
 _MAX_ROWS = 50
+_MAX_AUDIT_ROWS = 10
 _MAX_LISTED = 5
 
 
@@ -23,16 +25,25 @@ def render(report: Report) -> str:
     cluster, summary = report.plan["cluster"], report.summary
     context = f" (context {cluster['context']})" if cluster.get("context") else ""
     named = f", report {report.title.report}" if report.title.report else ""
-    lines = [*_outcome(report), f"Cluster {cluster['server']}{context} at {report.plan['scanned_at']}{named}"]
+    is_plain_audit = report.is_audit and not (report.result or report.delete_error)
+    lines = [f"Audit: {headline(report)}"] if is_plain_audit else list(_outcome(report))
+    lines.append(f"Cluster {cluster['server']}{context} at {report.plan['scanned_at']}{named}")
     lines.append(f"Scope: {report.scope}")
+    if report.is_audit and report.plan["unlisted"]:
+        lines.append(f"Could not be listed, so junk may be missing here: {unseen(report, str, _MAX_LISTED)}")
     settled = set()
     if report.result:
-        lines += [*_left_behind(report), *_gone(report), ""]
+        lines += [*_left_behind(report), *_written(report), ""]
         settled = {row["group"] for name in RESULT_LISTS for row in report.result[name]}
     counts = ", ".join(f"{summary[state]} {state}" for state in STATES)
     lines.append(f"{summary['groups']} groups: {counts}; {summary['objects_to_delete']} objects to delete")
     lines += summary_lines(report, str, _MAX_LISTED)
-    lines += _verdicts(report, [group for group in report.plan["groups"] if group["id"] not in settled])
+    lines += text_suspects.totals(report)
+    if is_plain_audit:  # It covers a whole cluster, most of which is at work.
+        lines += _verdicts(report, [*report.orphans, *report.under_notice], _MAX_AUDIT_ROWS)
+    else:
+        lines += _verdicts(report, [group for group in report.plan["groups"] if group["id"] not in settled], _MAX_ROWS)
+    lines += text_suspects.listing(report)
     lines += _explanations(report)
     # Cluster text must not move the cursor or start a line of its own.
     return "".join(printable(line).rstrip() + "\n" for line in lines)
@@ -61,26 +72,29 @@ def _left_behind(report: Report) -> Iterator[str]:
     return _table(("GROUP", "OBJECT", "RESULT", "WHY"), rows)
 
 
-def _gone(report: Report) -> Iterator[str]:
+def _written(report: Report) -> Iterator[str]:
     planned = {group["id"]: group for group in report.plan["groups"]}
-    runs = groupby(report.rows_of("deleted", "released"), lambda pair: (pair[0]["group"], pair[1].name))
-    gone = [(group_id, outcome, [row for row, _outcome in pairs]) for (group_id, outcome), pairs in runs]
+    runs = groupby(
+        report.rows_of("deleted", "released", "announced", "withdrawn"), lambda pair: (pair[0]["group"], pair[1].name)
+    )
+    written = [(group_id, outcome, [row for row, _outcome in pairs]) for (group_id, outcome), pairs in runs]
     rows = []
-    for group_id, outcome, objects in gone[:_MAX_ROWS]:
+    for group_id, outcome, objects in written[:_MAX_ROWS]:
         group = planned.get(group_id, {"objects": []})
-        reason = joined(why(group.get("reason"), group.get("detail")), failures(group))
+        reason = joined(why(group.get("reason"), group.get("detail")), failures(group), due(report, group))
         rows.append((group_id, *_facts(report, group), _kinds(objects), spoken(outcome), reason))
-    return _table(("GROUP", *_fact_titles(report), "OBJECTS", "RESULT", "WHY"), rows, len(gone))
+    return _table(("GROUP", *_fact_titles(report), "OBJECTS", "RESULT", "WHY"), rows, len(written))
 
 
-def _verdicts(report: Report, groups: list[Document]) -> Iterator[str]:
+def _verdicts(report: Report, groups: list[Document], limit: int) -> Iterator[str]:
     groups.sort(key=lambda group: STATES.index(group["state"]))
     rows = [
         (
-            *(group["id"], group["state"], group["reason"], roughly(group["age_seconds"]), *_facts(report, group)),
+            *(group["id"], group["state"], group_reason(group), roughly(group["age_seconds"])),
+            *_facts(report, group),
             *(_actions(group["objects"]), joined(group["detail"], failures(group), due(report, group))),
         )
-        for group in groups[:_MAX_ROWS]
+        for group in groups[:limit]
     ]
     return _table(("GROUP", "STATE", "REASON", "AGE", *_fact_titles(report), "OBJECTS", "DETAIL"), rows, len(groups))
 
@@ -130,5 +144,5 @@ def _table(header: Sequence[str], rows: Sequence[Sequence[str]], total: int = 0)
     widths = [max(map(len, column)) for column in columns]
     for row in zip(*columns, strict=True):
         yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
-    if (hidden := max(total, len(rows)) - _MAX_ROWS) > 0:
+    if (hidden := max(total, len(rows)) - min(len(rows), _MAX_ROWS)) > 0:
         yield f"... and {hidden} more"

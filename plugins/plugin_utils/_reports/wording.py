@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from ...module_utils._objects.times import roughly
@@ -17,6 +17,9 @@ UNLISTED = "Some kinds could not be listed, so this report may miss objects."
 TERMINATING_NAMESPACES = "These namespaces are being deleted, and their groups may be what holds them up:"
 PLANNED = {
     "delete": "to delete",
+    "force": "to delete by force",
+    "announce": "to announce",
+    "withdraw": "to take off notice",
     "cascade": "to go with an owner",
     "release": "to release",
     "wait": "to wait for",
@@ -27,6 +30,9 @@ _SPOKEN = {
     "errors": "failed",
     "would_delete": "would be deleted",
     "would_release": "would be released",
+    "withdrawn": "taken off notice",
+    "would_announce": "would be announced",
+    "would_withdraw": "would be taken off notice",
     "would_keep": "would be kept",
     "would_block": "would be blocked",
 }
@@ -42,6 +48,11 @@ def counted(count: int, noun: str) -> str:
 
 
 def headline(report: Report) -> str:
+    noticed = f"{counted(len(report.under_notice), 'group')} under notice" if report.under_notice else ""
+    return joined(_orphans_and_result(report), noticed, _suspects(len(report.suspects)) if report.is_audit else "")
+
+
+def _orphans_and_result(report: Report) -> str:
     summary = report.summary
     found = _orphans(summary["orphaned"])
     if report.delete_error:
@@ -56,6 +67,8 @@ def headline(report: Report) -> str:
 def fleet_headline(fleet: Fleet) -> str:
     scanned, failed = fleet.scanned, fleet.failed
     found = f"{_orphans(sum(host.orphaned for host in scanned))} in {counted(len(scanned), 'cluster')}"
+    if fleet.has_audits:
+        found += f"; {_suspects(sum(host.suspects or 0 for host in scanned))}"
     if not failed:
         return found
     failures = f"{len(failed):,} of {counted(len(fleet.hosts), 'host')} failed"
@@ -70,6 +83,10 @@ def host_result(fleet: Fleet, host: Host) -> str:
 
 def _orphans(count: int) -> str:
     return counted(count, "orphaned group") if count else "No orphaned groups"
+
+
+def _suspects(count: int) -> str:
+    return counted(count, "suspect") if count else "no suspects"
 
 
 def _done(counts: Mapping[str, int]) -> str:
@@ -101,6 +118,24 @@ def joined(*parts: str | None) -> str:
 def first_of(entries: Sequence[str], limit: int) -> str:
     more = len(entries) - limit
     return ", ".join(entries[:limit]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def unseen(report: Report, quote: Callable[[str], str], limit: int) -> str:
+    """What could not be listed, such as "Secret, Service in ci (forbidden)". `quote` gets all text from the cluster."""
+    kinds: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+    for gap in report.plan["unlisted"]:
+        kinds[gap["namespace"], gap["reason"]].append(quote(gap["kind"]))
+    places = [
+        f"{first_of(names, limit)} in {'all namespaces' if place == '*' else quote(place)} ({quote(reason)})"
+        for (place, reason), names in kinds.items()
+    ]
+    return first_of(places, limit)
+
+
+def group_reason(group: Document) -> str:
+    """A group under notice also names the rule that selects it."""
+    rule = group.get("rule")
+    return f"{group['reason']} ({rule})" if rule and rule != group["reason"] else str(group["reason"])
 
 
 def ending(ended: Document | None) -> str:

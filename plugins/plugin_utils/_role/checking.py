@@ -20,14 +20,14 @@ from . import variables
 from .fail_above import read_bounds
 from .report_names import INDEX, default_name, read_report_name
 from .saved_plan import narrowing
-from .variables import FLAT, OWN, PREFIX
+from .variables import FLAT, OWN, PREFIX, READ_ONLY
 
 
 def check_input(entry_point: str, given: Json, host: str, locate: Callable[[str], str]) -> Json:
     """What the role's tasks go by."""
     own = variables.read_own(given)
     scan, delete = variables.scan_options(given), variables.delete_options(given)
-    scans = entry_point == "report" or "plan_file" not in own
+    scans = entry_point in READ_ONLY or "plan_file" not in own
     if scans and entry_point == "apply":
         raise OrphansError(f"Set {PREFIX}plan_file to the plan that should be applied.")
     # A report may be the first stage of a pipeline, whose last should not be the one to find a slip.
@@ -35,15 +35,17 @@ def check_input(entry_point: str, given: Json, host: str, locate: Callable[[str]
     delete = _read({name: delete[name] for name in delete.keys() - shared}, {**DELETE, "plan": {"type": "dict"}})
     groups = DeleteOptions.read(delete).groups
 
+    deletes = own["mode"] == "delete" and entry_point not in READ_ONLY
     found: Json = {
         "host": host,
         "scans": scans,
-        "deletes": own["mode"] == "delete" and entry_point != "report",
+        "deletes": deletes,
+        "purpose": "cleanup" if deletes else "audit" if entry_point == "audit" else "report",
         "fail_on_orphans": own["fail_on_orphans"],
         "report_formats": own["report_formats"],
         "narrowed": {},
         "note": "",
-        "warnings": list(_without_effect(entry_point, own)),
+        "warnings": list(_without_effect(entry_point, own, scan)),
     }
     if not scans:
         plan = found["k8s_orphans"] = read_plan_file(locate(own["plan_file"]))
@@ -82,11 +84,14 @@ def _read(options: Json, spec: Json) -> Json:
     return read_arguments(options, {**CONNECTION, **spec})
 
 
-def _without_effect(entry_point: str, own: Json) -> Iterator[str]:
-    if entry_point == "report" and own["mode"] == "delete":
-        yield f"{PREFIX}mode has no effect: a report never deletes. Use the playbook cleanup."
-    if entry_point == "report" and "plan_file" in own:
-        yield f"{PREFIX}plan_file has no effect: a report always scans. Set {PREFIX}report_dir to save a plan."
+def _without_effect(entry_point: str, own: Json, scan: Json) -> Iterator[str]:
+    run = "an audit" if entry_point == "audit" else "a report"
+    if entry_point in READ_ONLY and own["mode"] == "delete":
+        yield f"{PREFIX}mode has no effect: {run} never deletes. Use the playbook cleanup."
+    if entry_point in READ_ONLY and "plan_file" in own:
+        yield f"{PREFIX}plan_file has no effect: {run} always scans. Set {PREFIX}report_dir to save a plan."
+    if entry_point == "audit" and "audit" in scan and not _read({"audit": scan["audit"]}, SCAN)["audit"]:
+        yield "audit has no effect: an audit always looks for suspects. Use the playbook report."
     if "report_dir" not in own and own["report_formats"] != OWN["report_formats"]["choices"]:
         yield f"{PREFIX}report_formats has no effect without {PREFIX}report_dir."
     if "report_dir" not in own and "report_name" in own:

@@ -14,13 +14,16 @@ from ...module_utils._objects.types import Json
 from ...module_utils._options.declaration import COUNT
 from ...module_utils._options.spelling import not_one_of
 from ...module_utils._options.values import at_least, finite_duration
-from ...module_utils._plan.schema import WRITES, Document
+from ...module_utils._plan.schema import Document
 from .._arguments import read_value
 from .variables import PREFIX
 
 _NAME = f"{PREFIX}fail_above"
 # With any other reason, the delete has looked again and found that the object should stay.
 _PUT_OFF = ("deferred", "interrupted", "unverified", "changing")
+# A notice that is still to be given or withdrawn leaves no orphan behind.
+_FREEING = ("delete", "force", "release")
+_SETTLED = ("deleted", "released", "absent", "terminating", "announced", "withdrawn")
 
 
 def _count(value: object) -> int:
@@ -101,11 +104,11 @@ def _devices(group: Document) -> float:
 
 def _unfinished(plan: Document, result: Document) -> Iterator[tuple[Document, set[str]]]:
     """Each group with writes still to make, and their objects' kinds. One that the delete left out has no rows."""
-    rows = [row for name in ("deleted", "released", "absent", "terminating") for row in result[name]]
+    rows = [row for name in _SETTLED for row in result.get(name, ())]
     rows += [row for row in result["kept"] if row["reason"] not in _PUT_OFF]
     settled = {(row["group"], row["kind"], row["name"]) for row in rows}
     for group in plan["groups"]:
-        planned = (obj for obj in group["objects"] if obj["action"] in WRITES)
+        planned = (obj for obj in group["objects"] if obj["action"] in _FREEING)
         if kinds := {obj["kind"] for obj in planned if (group["id"], obj["kind"], obj["name"]) not in settled}:
             yield group, kinds
 

@@ -11,7 +11,8 @@ from ...module_utils._errors import OrphansError
 from ...module_utils._objects.types import Json
 from .._reports.formats import INDEX_FORMATS, REPORT_FORMATS
 from .._reports.inputs import read_fleet, read_report
-from .._reports.report import FailedScan, Report
+from .._reports.report import LONG_LISTS, FailedScan, Report
+from .audit_files import finish_audit
 from .fail_above import breach
 from .host_run import HostRun
 from .play import Play
@@ -25,20 +26,22 @@ _NO_REPORT = "The host failed before it could report; see the log of the run."
 
 def publish(play: Play, *, check_mode: bool) -> Json:
     """A failure is returned for the last task to raise, because Ansible drops the stats of a task that fails."""
-    run, table, failures = play.own, "", [play.own.error]
+    run, table, failures, has_commands = play.own, "", [play.own.error], False
     predicted = run.delete.get("check_mode", check_mode)
     try:
         plan = {"error": run.scan_error} if run.scan_error else run.plan
         report = read_report(plan, run.delete, predicted, run.host, run.input.get("report_name"))
         if isinstance(report, Report):
-            table = _rendered(report, "text") + run.input["note"]
+            table, has_commands = _rendered(report, "text") + run.input["note"], report.is_audit
             if not run.error:
                 failures += _gates(run)
         if "report_folder" in run.input:
             _write_files(play, report, check_mode=predicted)
+        if isinstance(report, Report) and run.input["purpose"] == "audit":
+            table += finish_audit(run, report)
     except (OrphansError, AnsibleFilterError) as error:
         failures.append(str(error))
-    found: Json = {"table": table, "failure": " ".join(filter(None, failures))}
+    found: Json = {"table": table, "has_commands": has_commands, "failure": " ".join(filter(None, failures))}
     if play.is_first():
         found["ansible_stats"] = {"data": {"k8s_orphans": stats_of(play)}, "per_host": False, "aggregate": False}
     return found
@@ -74,5 +77,5 @@ def _index_entry(play: Play, run: HostRun) -> Json:
         return {"error": clash}
     if not run.plan:
         return {"error": run.error or _NO_REPORT, "report_name": run.file_stem}
-    header = {key: value for key, value in run.plan.items() if key != "groups"}
+    header = {key: value for key, value in run.plan.items() if key not in LONG_LISTS}
     return {**header, "result": run.result and run.result["summary"], "error": run.error, "report_name": run.file_stem}

@@ -11,7 +11,7 @@ from ...module_utils._errors import OrphansError, reading
 from ...module_utils._objects.types import Json
 from ...module_utils._options.connection import CONNECTION
 from ...module_utils._options.declaration import FLAG, PATH, TEXT, TEXTS
-from ...module_utils._options.presets import PRESETS
+from ...module_utils._options.presets import AUTO, PRESETS
 from ...module_utils._options.values import keyword, list_of, one_of
 from .._arguments import read_value
 from .._typed_text import read_list, read_mapping
@@ -34,6 +34,7 @@ OWN: Json = {
     "in_process": FLAG,
 }
 VARIABLES = (*OWN, *FLAT, *HOMES)
+READ_ONLY = ("report", "audit")  # The entry points that always scan and never delete
 
 
 def read_own(given: Mapping[str, t.Any]) -> Json:
@@ -60,6 +61,18 @@ def scan_options(given: Mapping[str, t.Any]) -> Json:
         with reading(f"{PREFIX}preset" if "preset" in given else "preset"):
             options.update(_presets(options.pop("preset"), has_policies="policies" in options))
     return options
+
+
+def report_options(given: Mapping[str, t.Any], preset: str = "any") -> Json:
+    """What only reads may go without saying which jobs are meant."""
+    options = scan_options(given)
+    return options if options.keys() & {"preset", "policies", "label_selectors"} else {**options, "preset": preset}
+
+
+def audit_options(given: Mapping[str, t.Any]) -> Json:
+    options = report_options(given, AUTO)
+    has_scope = options.keys() & {"namespaces", "namespace", "namespace_selectors", "all_namespaces"}
+    return {**options, "audit": True, **({} if has_scope else {"all_namespaces": True})}
 
 
 def _presets(value: t.Any, *, has_policies: bool) -> Json:

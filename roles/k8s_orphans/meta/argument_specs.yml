@@ -92,6 +92,13 @@ argument_specs:
     short_description: Scan and report, and never delete
     description: O(k8s_orphans_mode) and O(k8s_orphans_plan_file) only get a warning here.
     options: *options
+  audit:
+    short_description: Report orphans and suspects, and never delete
+    description:
+      - Like the entry point C(report), but it also lists what looks like junk although no policy takes it.
+      - Without a scope it covers all namespaces. Without a preset, policies or selectors it uses preset C(auto).
+      - With O(k8s_orphans_report_dir) it also writes a starter policy file.
+    options: *options
   apply:
     short_description: Use a saved plan, and never scan in its place
     description: Fails without O(k8s_orphans_plan_file).

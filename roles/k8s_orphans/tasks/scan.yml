@@ -5,6 +5,6 @@
   module_defaults:
     kubesweep.orphans.k8s_orphan_facts: >-
       {{ {'set_fact': __k8s_orphans_set_fact | default(true)}
-         | combine(__k8s_orphans_variables | kubesweep.orphans.role_options('cleanup' if __k8s_orphans_input['deletes'] else 'report')) }}
+         | combine(__k8s_orphans_variables | kubesweep.orphans.role_options(__k8s_orphans_input['purpose'])) }}
   register: __k8s_orphans_scan
   failed_when: false

@@ -14,14 +14,14 @@ let matching = groups;
 function readGroup(row) {
   const [
     id, namespace, jobId, state, reason, detail, ageSeconds, age, ageBand, namespaceTerminating, members,
-    policy, teams, holds, monthlyCost, cost, due, failures, failureReasons,
+    policy, teams, holds, monthlyCost, cost, due, failures, failureReasons, reasonWithRule,
   ] = row;
   const objects = members.map(([kind, name, action, why, outcome, outcomeWhy, ended]) => (
     { kind, name, planned: data.planned[action] ?? (action || "not in the plan"), why, outcome, outcomeWhy, ended }
   ));
   const group = {
     id, namespace, jobId, state, reason, detail, ageSeconds, age, ageBand, namespaceTerminating, objects,
-    policy, teams, holds, monthlyCost, cost, due, failures, failureReasons,
+    policy, teams, holds, monthlyCost, cost, due, failures, failureReasons, reasonWithRule,
     stateRank: data.states.indexOf(state),
     size: objects.length,
   };
@@ -31,8 +31,12 @@ function readGroup(row) {
 
 function searchText(group) {
   group.searchText ??= [group.id, group.jobId, group.state, group.reason, group.detail, group.policy, group.holds]
-    .concat(group.teams, group.objects.flatMap(Object.values)).join("\n").toLowerCase();
+    .concat(group.reasonWithRule, group.teams, group.objects.flatMap(Object.values)).join("\n").toLowerCase();
   return group.searchText;
+}
+
+function wordsOf(query) {
+  return query.toLowerCase().split(/\s+/).filter(Boolean);
 }
 
 function has(group, field, value) {
@@ -91,7 +95,7 @@ function groupRows(group) {
     element("td", "name", toggle, owners(group),
       group.namespaceTerminating && element("small", "trouble", "namespace is being deleted")),
     element("td", "", element("span", `badge ${group.state}`, group.state), group.due && element("small", "due", group.due)),
-    element("td", "why", group.reason, element("small", "", group.detail),
+    element("td", "why", group.reasonWithRule || group.reason, element("small", "", group.detail),
       group.failures && element("small", "trouble", group.failures)),
     data.worthColumn && worth(group),
     element("td", "number", group.age),
@@ -115,13 +119,18 @@ function showPage(page) {
   if (page !== 0 && (start < 0 || start >= matching.length)) return;
   view.page = page;
   const shown = matching.slice(start, start + PAGE_SIZE);
-  const [first, last, total] = [start + 1, start + shown.length, matching.length].map((n) => n.toLocaleString("en"));
   byId("rows").replaceChildren(...shown.flatMap(groupRows));
-  byId("position").textContent = shown.length ? `${first} to ${last} of ${total}` : "No groups to show";
-  for (const [id, atEnd] of [["previous", page === 0], ["next", start + PAGE_SIZE >= matching.length]]) {
+  showPosition("", "groups", start, shown.length, matching.length);
+}
+
+// `prefix` begins the ids of the pager's parts.
+function showPosition(prefix, noun, start, count, length) {
+  const [first, last, total] = [start + 1, start + count, length].map((n) => n.toLocaleString("en"));
+  byId(`${prefix}position`).textContent = count ? `${first} to ${last} of ${total}` : `No ${noun} to show`;
+  for (const [id, atEnd] of [["previous", start === 0], ["next", start + count >= length]]) {
     // Not `disabled`, which would drop the keyboard's focus.
-    byId(id).setAttribute("aria-disabled", atEnd);
-    byId(id).hidden = matching.length <= PAGE_SIZE;
+    byId(prefix + id).setAttribute("aria-disabled", atEnd);
+    byId(prefix + id).hidden = count === length;
   }
 }
 
@@ -186,7 +195,7 @@ for (const button of document.querySelectorAll("[data-sort]")) {
   button.addEventListener("click", () => sortBy(button));
 }
 byId("search").addEventListener("input", ({ target }) => {
-  view.words = target.value.toLowerCase().split(/\s+/).filter(Boolean);
+  view.words = wordsOf(target.value);
   refresh();
 });
 byId("clear").addEventListener("click", () => {
