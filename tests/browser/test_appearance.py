@@ -4,6 +4,7 @@ from plugins.filter.orphan_index import orphan_index
 from plugins.filter.orphan_report import orphan_report
 from plugins.module_utils._options.scan import STATES
 from tests.unit.plugin_utils.reports.samples import (
+    AUDIT,
     FAILED_RESULT,
     PLAN,
     STUCK,
@@ -41,7 +42,7 @@ def luminance(colour: list[int]) -> float:
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-@pytest.mark.parametrize("plan", [EVERY_STATE, TEAMS_PLAN], ids=["states", "teams"])
+@pytest.mark.parametrize("plan", [EVERY_STATE, AUDIT], ids=["states", "teams and suspects"])
 def test_all_text_has_the_contrast_of_wcag_aa(show, scheme, plan):
     page = show(orphan_report(plan, "html", FAILED_RESULT), color_scheme=scheme)
     page.locator(".toggle").first.click()

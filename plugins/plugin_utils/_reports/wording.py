@@ -135,7 +135,7 @@ def unseen(report: Report, quote: Callable[[str], str], limit: int) -> str:
 def group_reason(group: Document) -> str:
     """A group under notice also names the rule that selects it."""
     rule = group.get("rule")
-    return f"{group['reason']} ({rule})" if rule and rule != group["reason"] else str(group["reason"])
+    return f"notice ({rule})" if rule and group["reason"] == "notice" else str(group["reason"])
 
 
 def ending(ended: Document | None) -> str:

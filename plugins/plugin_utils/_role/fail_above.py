@@ -14,7 +14,7 @@ from ...module_utils._objects.types import Json
 from ...module_utils._options.declaration import COUNT
 from ...module_utils._options.spelling import not_one_of
 from ...module_utils._options.values import at_least, finite_duration
-from ...module_utils._plan.schema import Document
+from ...module_utils._plan.schema import MARKS, WRITES, Document
 from .._arguments import read_value
 from .variables import PREFIX
 
@@ -22,7 +22,7 @@ _NAME = f"{PREFIX}fail_above"
 # With any other reason, the delete has looked again and found that the object should stay.
 _PUT_OFF = ("deferred", "interrupted", "unverified", "changing")
 # A notice that is still to be given or withdrawn leaves no orphan behind.
-_FREEING = ("delete", "force", "release")
+_FREEING = set(WRITES) - set(MARKS)
 _SETTLED = ("deleted", "released", "absent", "terminating", "announced", "withdrawn")
 
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ...module_utils._objects.kinds import VOLUME_CLAIM
+from ...module_utils._objects.kinds import UNUSED_KINDS, VOLUME_CLAIM
 from ...module_utils._objects.types import Json
 from ...module_utils._options.declaration import as_json, read_given
 from ...module_utils._options.namespace_names import SYSTEM_NAMESPACES
@@ -32,7 +32,10 @@ _RULES = {
     ],
     "dead_node": [("dead_node_ttl", "1h", "terminating pods by force, if their node is gone or unreachable")],
 }
-_UNUSED_KINDS = ("Secret", "ConfigMap", "Service", "Ingress", VOLUME_CLAIM.name)
+# The job kinds whose pods a preset selects. An earlier policy that has the pods needs the kind too.
+_OWNERS = {"tekton": ("PipelineRun", "TaskRun"), "argo": ("Workflow",), "spark": ("SparkApplication",)}
+_OWNER_NOTE = "Deletes finished objects of these kinds with all that they own, running pods too."
+_UNUSED_KINDS = {kind.name for kind in UNUSED_KINDS}
 _MAX_UNUSED_POLICIES = 10
 _MAX_NAMES = 20
 _RAY_NOTE = "Deletes finished RayJobs, and with them their clusters, whose pods are still running."
@@ -126,8 +129,10 @@ def _offer_rules(report: Report, systems: dict[str, Draft], rest: Draft) -> None
         for option, value, victims in _RULES.get(suspect["reason"], ()):
             for draft in holders:
                 draft.offers[option] = value, f"Deletes {victims}."
-    if kinds := sorted({suspect["kind"] for suspect in report.suspects if suspect["reason"] == "finished_owner"}):
-        rest.offers["job_kinds"] = kinds, "Deletes finished objects of these kinds with all they own, running pods too."
+    kinds = sorted({suspect["kind"] for suspect in report.suspects if suspect["reason"] == "finished_owner"})
+    for draft in (*systems.values(), rest):
+        if own := [kind for kind in kinds if draft is rest or kind in _OWNERS.get(draft.options.get("preset", ""), ())]:
+            draft.offers["job_kinds"] = own, _OWNER_NOTE
 
 
 def _for_unused(report: Report, taken: set[str]) -> Iterator[Draft]:

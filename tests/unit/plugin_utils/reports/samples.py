@@ -96,7 +96,7 @@ def everywhere(text: str) -> tuple[dict, dict]:
     """A plan and a result with `text` in every field that a cluster, a server or an edited file can fill."""
     ended = {"reason": text, "exit_code": 1, "node": text}
     obj = member(text, text, text, uid=text, api_version=text, reason=text, detail=text, ended=ended)
-    facts = {"policy": text, "labels": {text: text}, "holds": {"devices": {text: 1}}, "monthly_cost": 1.5}
+    facts = {"policy": text, "labels": {text: text}, "holds": {"devices": {text: 1}}, "monthly_cost": 1.5, "rule": text}
     only = group(text, text, id=text, reason=text, detail=text, objects=[obj], namespace_terminating=True, **facts)
     lists = {key: [text] for key in ("namespaces", "namespace_selectors", "exclude_namespaces", "label_selectors")}
     plan = with_facts(
@@ -201,3 +201,50 @@ def large_teams_plan(count: int = 10_000) -> dict:
         return {**like, **identity, "objects": objects, "labels": {"team": f"team-{n % 41}"}, "age_seconds": 300 * n}
 
     return with_facts([numbered(n) for n in range(count)], POLICIES, ["team"])
+
+
+REMEDY = """ansible-playbook kubesweep.orphans.cleanup -e '{"a": ["b|c", "d\\"e"],  "keep_when": "`1` < x && y"}'"""
+
+
+def suspect(name: str, reason: str = "unused", kind: str = "Secret", **fields: object) -> dict:
+    what = {"kind": kind, "namespace": "ci", "name": name, "reason": reason, "detail": "Nothing uses it"}
+    return {**what, "age_seconds": 96 * HOUR, "holds": {}, "remedy": f"{REMEDY} --tags={name}", **fields}
+
+
+def audited(plan: dict, suspects: list[dict], **fields: object) -> dict:
+    counts = {"suspects": len(suspects), "suspects_by_reason": dict(Counter(each["reason"] for each in suspects))}
+    return {**plan, "summary": {**plan["summary"], **counts}, "suspects": suspects, **fields}
+
+
+def hostile_audit(text: str) -> dict:
+    only = suspect(text, text, text, namespace=text, detail=text, remedy=text, holds={"devices": {text: 1}})
+    return audited(everywhere(text)[0], [only])
+
+
+def large_audit(count: int = 10_000) -> dict:
+    return audited(TEAMS_PLAN, [*(suspect(f"s-{n:05}") for n in range(count - 1)), SUSPECTS[-1]])
+
+
+SUSPECTS = [
+    suspect(
+        "train",
+        "sidecar",
+        "Pod",
+        detail="Only istio-proxy has run for 4d",
+        holds={"cpu": 4.0, "devices": {"nvidia.com/gpu": 1}},
+        monthly_cost=900.0,
+    ),
+    suspect("pv-1", kind="PersistentVolume", namespace=None, holds={"storage_bytes": 2048 * GIB}, monthly_cost=200.0),
+    suspect(
+        "held", "finalizer", detail="Terminating for 3d", remedy="kubectl patch secret/held '--patch={\"a\":null}'"
+    ),
+]
+AUDIT = audited(TEAMS_PLAN, SUSPECTS, unlisted=[{"namespace": "*", "kind": "Ingress", "reason": "forbidden"}])
+NOTICED = group(
+    "noticed",
+    state="retained",
+    reason="notice",
+    rule="sidecar",
+    due_at="2026-01-08T00:00:00Z",
+    objects=[member("Pod", "noticed", "announce")],
+)

@@ -2,7 +2,7 @@ import pytest
 
 from plugins.module_utils._errors import OrphansError
 from plugins.plugin_utils._role.fail_above import breach, read_bounds
-from tests.unit.plugin_utils.reports.samples import HOUR, group, plan_of, result_of, row
+from tests.unit.plugin_utils.reports.samples import HOUR, NOTICED, group, member, plan_of, result_of, row
 
 GPU = {"devices": {"nvidia.com/gpu": 1}}
 OLD = group("old", age_seconds=48 * HOUR + 5, holds=GPU, monthly_cost=900.0)
@@ -89,3 +89,14 @@ def test_in_a_plan_without_holds_any_pod_that_is_left_may_have_all_devices():
 def test_a_bad_bound_is_refused(bounds, message):
     with pytest.raises(OrphansError, match=f"^k8s_orphans_fail_above.*{message}"):
         read_bounds(bounds, has_prices=False)
+
+
+def test_a_forced_delete_counts_and_a_notice_does_not():
+    lost = {**NEW, "objects": [member("Pod", "new", "force")]}
+    plan = plan_of([lost, {**NOTICED, "holds": GPU}])
+    bounds = {"orphaned": 0, "devices": 0}
+    assert (
+        line(bounds, plan, errors=[row(lost, 0)]) == "after the delete, orphaned is 1, above 0; devices is 1, above 0."
+    )
+    assert line(bounds, plan, deleted=[row(lost, 0)], errors=[row(NOTICED, 0)]) is None
+    assert line(bounds, plan, announced=[row(lost, 0)]) is None
