@@ -70,6 +70,13 @@ options:
         if they are named in O(namespaces), or if this is an empty list.
     type: list
     elements: str
+  only_namespaces:
+    description:
+      - Narrows the scan to these, within what the other options allow. One that has gone is no error.
+      - For a run that an event has started. A policy does not take it.
+    type: list
+    elements: str
+    version_added: 0.2.0
   namespace_selectors:
     description: Label selectors that a namespace must match. Without O(namespaces) they search the whole cluster.
     type: list

@@ -9,7 +9,7 @@ from tests.harness.control_plane import ControlPlane
 from tests.harness.kubelet import slow_kubelet
 from tests.harness.scene import Scene
 
-from . import scaling, window
+from . import events, scaling, window
 from .contenders import Contenders, install_kubernetes_core
 from .measure import Sample, measure, median
 from .seeding import LARGE_POD, count_left, seed
@@ -186,7 +186,7 @@ SCENARIOS = {
 
 
 # These have tables of their own.
-STUDIES = {"window": window.report, "scaling": scaling.report}
+STUDIES = {"window": window.report, "scaling": scaling.report, "events": events.report}
 
 
 def main() -> None:

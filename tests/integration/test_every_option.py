@@ -32,6 +32,7 @@ SCAN_OPTIONS = {
     "all_namespaces": (False, "maybe"),
     "exclude_namespaces": (["shop"], "Shop"),
     "namespace_selectors": (["!x"], "a=="),
+    "only_namespaces": (..., "A"),
     "group_by": (["job"], "a=b"),
     "kinds": (["Secret", "Service", "ConfigMap"], "pods"),
     "companion_names": ({"Secret": "{pod}-x"}, {"Secret": "x"}),
@@ -127,7 +128,7 @@ def test_good_values_take_effect(plane, scene, ansible, last):
     for age, name in enumerate("abcd"):
         scene.pod(name, age=(9 - age) * HOUR, labels={"job": name})
     scene.secret("b", labels={"job": "b"})
-    scan = {**good(SCAN_OPTIONS), "namespaces": [scene.namespace]}
+    scan = {**good(SCAN_OPTIONS), "namespaces": [scene.namespace], "only_namespaces": [scene.namespace]}
     variables = {**good(ROLE_VARIABLES), **{name: scan[name] for name in scan.keys() & FLAT}}
     variables["connection"] = {"kubeconfig": ansible.environment.pop("KUBECONFIG"), "impersonate_user": "deputy"}
     variables["connection"]["impersonate_groups"] = ["system:masters"]

@@ -47,7 +47,7 @@ def test_from_a_tarball(source, scene, newcomer):
 
     assert {name.partition("/")[0] for name in names} == {
         *("MANIFEST.json", "FILES.json", "LICENSE", "README.md", "requirements.txt"),
-        *("changelogs", "docs", "meta", "playbooks", "plugins", "roles"),
+        *("changelogs", "docs", "extensions", "meta", "playbooks", "plugins", "roles"),
     }
     assert not [name for name in names if "pycache" in name]
     install_and_clean(newcomer, scene, tarball)

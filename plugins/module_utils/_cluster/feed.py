@@ -12,7 +12,7 @@ from .._objects.types import Obj
 from .event_loop import EventLoop
 from .loader import Listing, SnapshotLoader
 from .mirror import Mirror
-from .watching import WATCH_SECONDS, Event, Signal
+from .watching import Event, Signal
 
 # The promised windows are 1 s with a watch, and 5 s or two lists without. These leave time for the write to travel.
 WATCH_WINDOW = 0.6
@@ -21,6 +21,7 @@ _LISTS_PER_WINDOW = 1.8
 
 _QUIET = 0.1  # A new watch that is silent for this long has replayed what happened since the list.
 _FLOWS_WITHIN = 2.0  # A watch that takes longer to open, or to bring one of our writes back, is being held up.
+_ENDS_WITHIN = 1.5  # of its time
 _FAILURES_IN_A_ROW = 3  # after which lists take over for a while
 _LONGEST_PAUSE = 60.0  # before watching, or listing what was refused, is tried again
 
@@ -34,7 +35,13 @@ class Mode(enum.Enum):
 
 class Feed:
     def __init__(
-        self, loader: SnapshotLoader, loop: EventLoop, listing: Listing, mirror: Mirror, on_doubt: Callable[[], None]
+        self,
+        loader: SnapshotLoader,
+        loop: EventLoop,
+        listing: Listing,
+        mirror: Mirror,
+        on_doubt: Callable[[], None],
+        watch_seconds: int,
     ) -> None:
         """`on_doubt` is called whenever `mode` or `trusted_until` may have changed for the worse."""
         self.scope = listing.scope
@@ -42,6 +49,7 @@ class Feed:
         self.mode = Mode.BROKEN
         self.trusted_until = 0.0
         self._loader, self._loop, self._on_doubt = loader, loop, on_doubt
+        self._seconds = watch_seconds
         self._whole_as_of = 0.0  # Every change before this moment is in the store.
         self._watch_again_at = 0.0
         self._failures = 0  # in a row
@@ -95,10 +103,10 @@ class Feed:
     def _start_watch(self) -> None:
         self._watch += 1
         self.mode, self._requested, self._opened = Mode.WATCHING, self._loop.now(), None
-        stream = partial(self._loader.watch, self.scope, self.mirror.version)
+        stream = partial(self._loader.watch, self.scope, self.mirror.version, self._seconds)
         self._loop.follow(stream, partial(self._receive, self._watch))
         self._later(_FLOWS_WITHIN, self._check_opened)
-        self._later(_LIST_WINDOW, partial(self._give_up_watch, _LONGEST_PAUSE))  # It should have ended by then.
+        self._later(self._seconds + _ENDS_WITHIN, partial(self._give_up_watch, _LONGEST_PAUSE))
 
     def _receive(self, watch: int, item: Signal | Event) -> None:
         if watch != self._watch:
@@ -110,9 +118,9 @@ class Feed:
         elif item is Signal.OPENED:
             self._opened = self._last_event = now
             self._later(min(_QUIET, now - self._whole_as_of), partial(self._check_caught_up, now))
-        elif item is Signal.ENDED and now - self._requested > WATCH_SECONDS - 0.5:
+        elif item is Signal.ENDED and now - self._requested > self._seconds - 0.5:
             # An earlier end proves nothing: that is also how the server drops a reader that has fallen behind.
-            self._failures, self._whole_as_of = 0, min(now, self._requested + WATCH_SECONDS)
+            self._failures, self._whole_as_of = 0, min(now, self._requested + self._seconds)
             self.trusted_until = self._whole_as_of + WATCH_WINDOW
             self._start_watch()
             self._on_doubt()

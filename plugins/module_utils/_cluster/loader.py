@@ -36,8 +36,11 @@ class Listing(t.NamedTuple):
 class SnapshotLoader:
     """Its methods block, and are safe to call from any thread."""
 
-    def __init__(self, cluster: Cluster, options: ScanOptions, audit: Policy | None = None) -> None:
-        """`audit` selects all that an audit looks at."""
+    def __init__(
+        self, cluster: Cluster, options: ScanOptions, audit: Policy | None = None, *, lasting: bool = False
+    ) -> None:
+        """`audit` selects all that an audit looks at. If `lasting`, what may be needed later is listed too."""
+        self._lasting = lasting
         self._cluster, self._policies = cluster, (*options.policies, *filter(None, [audit]))
         self.lister = Lister(cluster.client, options.page_size, options.max_pages)
         self._companions, self._members = companion_kinds(self._policies), member_kinds(self._policies)
@@ -101,6 +104,8 @@ class SnapshotLoader:
         return store, [listing for listing in listings if listing.scope.namespace != ELSEWHERE]
 
     def _has_candidate(self, listing: Listing) -> bool:
+        if self._lasting:
+            return True
         if listing.unlisted:
             return any(listing.scope.resource.kind in policy.companion_names for policy in self._policies)
         return any(is_candidate(obj, policy) for obj in listing.objects for policy in self._policies)
@@ -108,11 +113,14 @@ class SnapshotLoader:
     def _names_anchor(self, listings: Sequence[Listing]) -> bool:
         """An anchor may be in any namespace."""
         keys = {policy.anchor_pod_label for policy in self._policies if policy.anchor_pod_label}
-        return any(key in obj.labels for key in keys for listing in listings for obj in listing.objects)
+        labelled = (key in obj.labels for key in keys for listing in listings for obj in listing.objects)
+        return bool(keys) and (self._lasting or any(labelled))
 
     def _has_stopping_pod(self, listings: Sequence[Listing]) -> bool:
         pods = (obj for listing in listings if listing.scope.resource.kind == POD for obj in listing.objects)
-        return any(policy.dead_node_ttl != NEVER for policy in self._policies) and any(p.being_deleted for p in pods)
+        return any(policy.dead_node_ttl != NEVER for policy in self._policies) and (
+            self._lasting or any(pod.being_deleted for pod in pods)
+        )
 
     def _registry_secrets(self, listings: Sequence[Listing]) -> set[str | None]:
         """A Secret's type is not in its metadata, but the server can select by it."""
@@ -136,8 +144,8 @@ class SnapshotLoader:
 
         return self._cluster.each(fetch, scopes)
 
-    def watch(self, scope: Scope, version: str) -> Iterator[Signal | Event]:
-        return watch(self._cluster.client, scope, self.parsers[scope.resource.kind], version)
+    def watch(self, scope: Scope, version: str, seconds: int) -> Iterator[Signal | Event]:
+        return watch(self._cluster.client, scope, self.parsers[scope.resource.kind], version, seconds)
 
     def read(self, ref: Ref) -> Obj | None:
         """The object that has this name right now. A list of one needs no permission beyond list."""

@@ -18,6 +18,7 @@ from .event_loop import EventLoop
 from .feed import Feed, Mode
 from .loader import Listing, SnapshotLoader
 from .mirror import Mirror
+from .watching import WATCH_SECONDS
 
 MAX_WATCHES = 400  # Each takes a thread and a connection.
 _POLL_INTERVAL = 1.0
@@ -25,7 +26,14 @@ _FUTILE_ROUNDS = 5
 
 
 class LiveView:
-    def __init__(self, loader: SnapshotLoader, loop: EventLoop, namespaces: Collection[str] | None) -> None:
+    def __init__(
+        self,
+        loader: SnapshotLoader,
+        loop: EventLoop,
+        namespaces: Collection[str] | None,
+        watch_seconds: int = WATCH_SECONDS,
+    ) -> None:
+        """`is_current` keeps to the window only with the default `watch_seconds`."""
         self._loader, self._loop = loader, loop
         started = loop.now()
         self.store, listings = loop.call(partial(loader.load, namespaces))
@@ -38,17 +46,22 @@ class LiveView:
         self._listed_at, self._list_seconds = started, loop.now() - started
         for listing in listings:
             mirror = Mirror(self.store, listing)
-            self._feeds[listing.scope.key] = Feed(loader, loop, listing, mirror, self._on_doubt)
+            self._feeds[listing.scope.key] = Feed(loader, loop, listing, mirror, self._on_doubt, watch_seconds)
         open_files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
         watches = min(MAX_WATCHES, open_files // 2) if open_files > 0 else MAX_WATCHES
         self._may_watch = set(sorted(self._feeds, key=lambda key: key.kind != POD)[:watches])
         for listing in listings:
             self._feeds[listing.scope.key].listed(listing, started, may_watch=listing.scope.key in self._may_watch)
 
-    def is_current(self) -> bool:
-        """Whether every change that is older than the window is in the store. If not, it sees to it."""
+    def tick(self) -> float:
+        """Bring the store's time up to date. Returns the loop's."""
         now = self._loop.now()
         self.store.now = now + self._clock_offset
+        return now
+
+    def is_current(self) -> bool:
+        """Whether every change that is older than the window is in the store. If not, it sees to it."""
+        now = self.tick()
         # Begin early enough for the next lists to arrive before the last ones run out.
         lead = 1.5 * self._list_seconds + 0.3
         if now + lead >= self._trusted_until and not (self._listing and now < self._trusted_until):
@@ -62,10 +75,10 @@ class LiveView:
         self._futile_rounds = None if is_current else self._futile_rounds or 0
         return is_current
 
-    def poll(self, awaited_kinds: Callable[[], Container[Kind]]) -> None:
+    def poll(self, awaited_kinds: Callable[[], Container[Kind]], interval: float = _POLL_INTERVAL) -> None:
         """For one who only waits for objects of these kinds: list them now and then, where they are not watched."""
         now = self._loop.now()
-        if not self._listing and now >= self._listed_at + max(_POLL_INTERVAL, 3 * self._list_seconds):
+        if not self._listing and now >= self._listed_at + max(interval, 3 * self._list_seconds):
             self._listed_at, kinds = now, awaited_kinds()
             self._list([feed for key, feed in self._feeds.items() if feed.mode is Mode.POLLING and key.kind in kinds])
 

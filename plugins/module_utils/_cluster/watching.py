@@ -14,10 +14,10 @@ from .._objects.types import Obj
 from .client import JSON, ApiError, Client
 from .listing import METADATA_ONLY, Scope, path_of
 
-# Watches are this short because only their end proves anything: a proxy may hold events back, but not past it.
+# A delete's watches are this short as only their end proves anything: a proxy may hold events back, but not past it.
 # It is also the shortest that the server sends a bookmark in, which keeps a quiet kind's version from expiring.
 WATCH_SECONDS = 3
-_READ_TIMEOUT = WATCH_SECONDS + 2
+_READ_MARGIN = 2
 
 
 class Signal(enum.Enum):
@@ -33,10 +33,11 @@ class Event(t.NamedTuple):
     deleted: bool = False
 
 
-def watch(client: Client, scope: Scope, parser: Parser, version: str) -> Iterator[Signal | Event]:
+def watch(client: Client, scope: Scope, parser: Parser, version: str, seconds: int) -> Iterator[Signal | Event]:
     """The changes since `version`. The last item is always a Signal other than OPENED."""
+    accept = METADATA_ONLY if parser.metadata_only else JSON
     try:
-        lines = client.stream(_path(scope, version), METADATA_ONLY if parser.metadata_only else JSON, _READ_TIMEOUT)
+        lines = client.stream(_path(scope, version, seconds), accept, seconds + _READ_MARGIN)
         yield Signal.OPENED
         for line in lines:
             event = json.loads(line)
@@ -54,8 +55,8 @@ def watch(client: Client, scope: Scope, parser: Parser, version: str) -> Iterato
         yield Signal.ENDED
 
 
-def _path(scope: Scope, version: str) -> str:
-    query = {"watch": "true", "timeoutSeconds": str(WATCH_SECONDS)}
+def _path(scope: Scope, version: str, seconds: int) -> str:
+    query = {"watch": "true", "timeoutSeconds": str(seconds)}
     if scope.is_one_namespace_object:
         # The only form that a Role inside the namespace can allow. A GET gives no version to watch from, so this starts
         # with what the server has cached. Asking for the latest instead would stall and fail before etcd 3.4.31.

@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -52,8 +52,11 @@ def judge(groups: Sequence[Group], contexts: Contexts) -> list[Verdict]:
 
 
 def _leaving_with(verdicts: Iterable[Verdict], store: Store) -> set[Obj]:
-    leaving = {obj for obj in store.objects if obj.being_deleted}
-    return leaving.union(*(verdict.going for verdict in verdicts))
+    return set(store.lookup(_being_deleted, None)).union(*(verdict.going for verdict in verdicts))
+
+
+def _being_deleted(obj: Obj) -> Collection[None]:
+    return (None,) if obj.being_deleted else ()
 
 
 def _would_go(verdict: Verdict, context: RuleContext, leaving: set[Obj]) -> bool:
@@ -70,7 +73,7 @@ def _would_go(verdict: Verdict, context: RuleContext, leaving: set[Obj]) -> bool
 
 
 def _over_quota(verdicts: list[Verdict], contexts: Contexts) -> Iterator[tuple[Group, str]]:
-    quotas = {policy.name: policy for policy in contexts.policies if _has_quota(policy)}
+    quotas = {policy.name: policy for policy in contexts.policies if has_quota(policy)}
     # Try them all as orphans, so that a group that a protection would keep takes no place in the quota.
     trials = [
         as_orphan(verdict.group, verdict.why)
@@ -86,7 +89,7 @@ def _over_quota(verdicts: list[Verdict], contexts: Contexts) -> Iterator[tuple[G
         yield from beyond_quota(unprotected, policy.max_finished or 0, policy.queue_label)
 
 
-def _has_quota(policy: Policy) -> bool:
+def has_quota(policy: Policy) -> bool:
     return policy.max_finished is not None and {"finished", "over_quota"}.isdisjoint(policy.skip_rules)
 
 

@@ -40,7 +40,7 @@ class RuleContext:
         return self.store.now - moment
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, slots=True)
 class Verdict:
     """What becomes of a group and of each of its members."""
 
@@ -54,3 +54,9 @@ class Verdict:
     rule: str | None = None  # that will then select it, or that has, though the group is under notice
     announcing: Collection[Obj] = ()
     withdrawing: Collection[Obj] = ()
+
+    @property
+    def written(self) -> set[Obj]:
+        """All that a delete would send a write for, or take along."""
+        released = filter(None, [self.group.user_claim] if self.releasing else ())
+        return {*self.going, *self.announcing, *self.withdrawing, *released}

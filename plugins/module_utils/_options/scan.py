@@ -19,7 +19,7 @@ from .policy import Policy
 from .reporting import Question
 
 STATES = ("orphaned", "retained", "active", "protected", "terminating")
-SCOPE = ("namespaces", "all_namespaces", "exclude_namespaces", "namespace_selectors")
+SCOPE = ("namespaces", "all_namespaces", "exclude_namespaces", "namespace_selectors", "only_namespaces")
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,7 @@ def inside(task: Policy, policy: Policy) -> Policy:
     return replace(
         policy,
         within=task.namespaces,
+        only_namespaces=task.only_namespaces,
         exclude_namespaces=tuple(dict.fromkeys((*task.exclude_namespaces, *policy.exclude_namespaces))),
         namespace_selectors=tuple(dict.fromkeys((*task.namespace_selectors, *policy.namespace_selectors))),
     )

@@ -22,9 +22,7 @@ _END_OF_TIME = parse_time("9999-01-01")
 
 def build_plan(verdicts: Sequence[Verdict], contexts: Contexts, options: ScanOptions, cluster: Json) -> Json:
     store = contexts.store
-    listed = (
-        v for v in verdicts if v.state in options.states or v.going or v.releasing or v.announcing or v.withdrawing
-    )
+    listed = (verdict for verdict in verdicts if verdict.state in options.states or verdict.written)
     gaps = sorted((gap.as_reported(), reason) for gap, reason in store.unlisted.items())
     plan = {
         "format": FORMAT,

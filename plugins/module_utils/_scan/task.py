@@ -52,7 +52,7 @@ def scan(connect: Callable[[], Cluster], given: Json, warn: Callable[[str], None
     audit = Audit(given, entries, options, cluster.discovery.find) if options.audit else None
     loader = SnapshotLoader(cluster, options, audit.policy if audit else None)
     scope = NamespaceScope(options, entries, loader)
-    store = loader.snapshot(scope.to_list, must_exist=True)
+    store = loader.snapshot(scope.to_list, must_exist=not options.task.only_namespaces)
     warnings = list(scope.check(store))
 
     grouping = Grouping(store, options.policies)

@@ -30,6 +30,11 @@ def policies(settings: Document) -> list[Policy]:
 
 
 def scope(settings: Document) -> str:
+    only = _entries(settings, "only_namespaces")
+    return _joined(_whole_scope(settings), f"this run only in {_listed(only)}" if only else "")
+
+
+def _whole_scope(settings: Document) -> str:
     entries = settings.get("policies") or [settings]
     if len(entries) > 1:
         names = _listed([entry["name"] for entry in entries], limit=_MAX_POLICIES)

@@ -21,7 +21,7 @@ from ...module_utils._options.resolving import entries_of
 from ...module_utils._options.scan import SCOPE, ScanOptions, in_policy, read_settings
 from ...module_utils._options.slips import refuse_slips
 
-_NARROWING = ("namespaces", "exclude_namespaces")
+_NARROWING = ("namespaces", "exclude_namespaces", "only_namespaces")
 _ADDED_TO = ("active_ids", "exclude_namespaces", "namespace_selectors")
 
 

@@ -20,7 +20,7 @@ PREFIX = "k8s_orphans_"
 # Scan options with a variable each
 FLAT = (
     *("preset", "namespaces", "all_namespaces", "label_selectors", "group_by"),
-    *("policies", "report_by", "explain", "prices"),
+    *("policies", "report_by", "explain", "prices", "only_namespaces"),
 )
 HOMES = {"connection": CONNECTION, "scan_options": SCAN, "delete_options": DELETE}
 OWN: Json = {

@@ -13,6 +13,7 @@ k8s_orphans_in_process: true
 # k8s_orphans_preset: spark
 # k8s_orphans_namespaces: [ci]
 # k8s_orphans_all_namespaces: true
+# k8s_orphans_only_namespaces: [ci]
 # k8s_orphans_label_selectors: [team=ml]
 # k8s_orphans_group_by: [app.kubernetes.io/instance]
 # k8s_orphans_policies: [{preset: spark}, {preset: airflow, failed_ttl: 7d}]

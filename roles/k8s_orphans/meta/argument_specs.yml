@@ -29,6 +29,9 @@ argument_specs:
       k8s_orphans_all_namespaces:
         description: True scans the whole cluster but for its system namespaces.
         type: raw
+      k8s_orphans_only_namespaces:
+        description: A list of namespaces to which this run is narrowed, within what the other variables allow.
+        type: raw
       k8s_orphans_label_selectors:
         description: A list of label selectors, all of which must match.
         type: raw

@@ -1,10 +1,12 @@
 ---
 __k8s_orphans_known:
   [mode, preset, namespaces, all_namespaces, label_selectors, group_by, policies, report_by, explain, prices,
-   connection, scan_options, delete_options,
+   only_namespaces, connection, scan_options, delete_options,
    plan_file, report_dir, report_name, report_formats, fail_on_orphans, fail_above, in_process]
 __k8s_orphans_names: "{{ query('ansible.builtin.varnames', '^k8s_orphans_(' ~ __k8s_orphans_known | join('|') ~ ')$') }}"
-__k8s_orphans_variables: "{{ dict(__k8s_orphans_names | zip(query('ansible.builtin.vars', *__k8s_orphans_names))) }}"
+# A rulebook can pass on only variables whose names it knows, so ours passes all in one.
+__k8s_orphans_variables: >-
+  {{ dict(__k8s_orphans_names | zip(query('ansible.builtin.vars', *__k8s_orphans_names))) | combine(__k8s_orphans_forwarded | default({})) }}
 
 __k8s_orphans_plan: >-
   {{ __k8s_orphans_input['k8s_orphans'] | default(__k8s_orphans_scan['k8s_orphans'])

@@ -17,6 +17,7 @@ FLOORS = [
     "_ansible",
     "_scan",
     "_delete",
+    "_events",
 ]
 PURE = FLOORS[: FLOORS.index("_cluster")]
 UTILS = ROOT / "plugins" / "module_utils"

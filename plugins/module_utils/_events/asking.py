@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Asks one policy's job source on a timer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from .._cluster.event_loop import EventLoop
+from .._decide.groups import Group
+from .._decide.rules.registry import RULES
+from .._decide.verdicts import Verdict
+from .._errors import OrphansError
+from .._options.policy import Policy
+from .._scan.job_ids import JobIds
+from .standings import Standings
+
+
+class Asking:
+    """Until it has an answer that passes the scan's checks, the policy has no ids at all."""
+
+    def __init__(
+        self,
+        rank: int,
+        ids: JobIds,
+        standings: Standings,
+        loop: EventLoop,
+        interval: float,
+        warn: Callable[[str], None],
+    ) -> None:
+        self._rank, self._ids, self._standings, self._loop, self._interval, self._warn = (
+            rank,
+            ids,
+            standings,
+            loop,
+            interval,
+            warn,
+        )
+        self._policy = standings.policies[rank]
+        self._asked_about: set[str] = set()
+        self._do_without()
+        self._ask()
+
+    def vouches_for(self, verdict: Verdict) -> bool:
+        """A job that is newer than the answer is not dead for being missing from it."""
+        rule = RULES.get(verdict.rule or verdict.why.reason)
+        rests_on_ids = verdict.group.policy == self._policy.name and rule and rule.needs_fresh_ids
+        return not rests_on_ids or verdict.group.id in self._asked_about
+
+    def _ask(self) -> None:
+        groups = self._standings.groups_of(self._rank)
+        self._loop.submit(partial(self._fetch, groups), partial(self._take, groups))
+
+    def _fetch(self, groups: Sequence[Group]) -> Policy | OrphansError:
+        try:
+            return self._ids.ask(self._policy, groups)
+        except OrphansError as error:
+            return error
+
+    def _take(self, groups: Sequence[Group], answer: Policy | OrphansError) -> None:
+        self._loop.later(self._interval, self._ask)
+        try:
+            if isinstance(answer, OrphansError):
+                raise answer
+            self._ids.check(answer, self._standings.trial(groups, answer))
+        except OrphansError as error:
+            self._warn(f"{error} The rules that need job ids rest until the next answer.")
+            self._do_without()
+        else:
+            self._asked_about = {group.id for group in groups}
+            self._standings.replace_policy(self._rank, answer)
+        self._standings.warnings.update(self._ids.warnings)
+        self._ids.warnings.clear()
+
+    def _do_without(self) -> None:
+        self._standings.replace_policy(self._rank, replace(self._policy, active_ids=None, cancelled_ids=None))

@@ -1,0 +1,152 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Keeps every group's verdict up to date, at the cost of the groups that a change touches. No I/O and no clock."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+
+from .._decide.contexts import Contexts
+from .._decide.grouping import Grouping
+from .._decide.groups import Group
+from .._decide.judging import has_quota, judge
+from .._decide.placing import Place
+from .._decide.verdicts import Verdict
+from .._objects.kinds import APPLICATION, DEVICE_CLAIM, NAMESPACE
+from .._objects.store import Store
+from .._objects.types import EVERYWHERE, Obj, Pod
+from .._options.policy import Policy
+
+
+class Standings:
+    def __init__(self, store: Store, policies: Sequence[Policy]) -> None:
+        self._store, self.policies = store, policies
+        self._grouping = Grouping(store, policies)
+        self._has_anchors = any(policy.anchor_pod_label for policy in policies)
+        self.pending: dict[Place, Verdict] = {}  # those that have a write to wait for
+        self.warnings: set[str] = set()
+        self._members: dict[Place, set[str | None]] = {}
+        self._place_of: dict[str | None, Place] = {}
+        self._changed = dict(store.by_uid)
+        self._dirty: set[Place] = set()
+        self._due: dict[Place, float] = {}
+        self._next_due = math.inf  # No group is due earlier.
+        # What another object holds back is not told which. So it is judged again after any change near it.
+        self._held: defaultdict[str, set[Place]] = defaultdict(set)
+        self._stirred: set[str] = set()
+        self._counted: defaultdict[int, dict[Place, int]] = defaultdict(dict)  # pods, against each policy's quota
+        store.on_change = self._note
+
+    def _note(self, obj: Obj) -> None:
+        self._changed[obj.uid] = obj
+        is_far_reaching = not obj.namespace or obj.kind == APPLICATION or (self._has_anchors and isinstance(obj, Pod))
+        self._stirred.update((EVERYWHERE if is_far_reaching else obj.namespace, *(ref.namespace for ref in obj.uses)))
+
+    def update(self, doubted: Iterable[Place] = ()) -> None:
+        """Judge what has changed or come due, and these."""
+        self._dirty.update(doubted)
+        self._regroup()
+        if self._store.now >= self._next_due:
+            self._dirty.update(place for place, due in self._due.items() if due <= self._store.now)
+            self._next_due = min((due for due in self._due.values() if due > self._store.now), default=math.inf)
+        ranks = {place.rank for place in self._dirty}
+        self._judge()
+        for rank in ranks:
+            counted, policy = self._counted[rank], self.policies[rank]
+            if has_quota(policy) and sum(counted.values()) > (policy.max_finished or 0):
+                self._dirty.update(counted)
+        self._judge()
+
+    def review_held(self) -> None:
+        """It may be costly, so the caller chooses when."""
+        namespaces = list(self._held) if EVERYWHERE in self._stirred else self._stirred & self._held.keys()
+        self._stirred = set()
+        self.update([place for namespace in namespaces for place in self._held[namespace]])
+
+    def replace_policy(self, rank: int, policy: Policy) -> None:
+        """With one that differs only in its job ids."""
+        self.policies = [*self.policies[:rank], policy, *self.policies[rank + 1 :]]
+        self._dirty.update(place for place in self._members if place.rank == rank)
+
+    def groups_of(self, rank: int) -> list[Group]:
+        self._regroup()
+        return [self._group(place) for place in self._members if place.rank == rank]
+
+    def trial(self, groups: Sequence[Group], policy: Policy) -> list[Verdict]:
+        policies = [policy if other.name == policy.name else other for other in self.policies]
+        return judge(groups, Contexts(self._store, policies, self._grouping))
+
+    def namespaces_behind(self, places: Collection[Place]) -> set[str]:
+        """Those that a scan has to see in order to come to the same verdicts."""
+        by_quota = {place.rank for place in places if self.pending[place].why.reason == "over_quota"}
+        return set(map(_namespace_of, (*places, *(other for rank in by_quota for other in self._counted[rank]))))
+
+    def _regroup(self) -> None:
+        if not self._changed:
+            return
+        changed, self._changed = list(self._changed.values()), {}
+        store, placing = self._store, self._grouping.placing
+        placing.forget()
+        # A Job is placed by its pods, and then places all that it owns. A device claim is placed by who names it.
+        roots = {*changed, *(owner for obj in changed for owner in store.ancestors(obj))}
+        claims = (store.by_ref.get(ref) for obj in changed for ref in obj.uses if ref.kind == DEVICE_CLAIM)
+        affected = {obj.uid for obj in (*roots, *store.descendants(*roots), *filter(None, claims))}
+        if names := {obj.name for obj in changed if obj.kind == NAMESPACE}:
+            affected.update(obj.uid for obj in store.objects if obj.namespace in names)
+        for uid in affected:
+            if old := self._place_of.pop(uid, None):
+                self._members[old].discard(uid)
+                self._dirty.add(old)
+                if not self._members[old]:
+                    del self._members[old]
+            if (obj := store.by_uid.get(uid)) and (place := placing.place_of(obj)) and place.key:
+                self._place_of[uid] = place
+                self._members.setdefault(place, set()).add(uid)
+                self._dirty.add(place)
+
+    def _group(self, place: Place) -> Group:
+        policy = self.policies[place.rank]
+        is_taken = any(Place(rank, place.key) in self._members for rank in range(place.rank))
+        members = (self._store.by_uid[uid] for uid in self._members[place])
+        return self._grouping.group(f"{place.key}@{policy.name}" if is_taken else str(place.key), policy, members)
+
+    def _judge(self) -> None:
+        if not self._dirty:
+            return
+        dirty, self._dirty = self._dirty, set()
+        for place in dirty:
+            self._forget(place)
+        places = [place for place in dirty if place in self._members]
+        contexts = Contexts(self._store, self.policies, self._grouping)
+        for place, verdict in zip(places, judge(list(map(self._group, places)), contexts), strict=True):
+            self._remember(place, verdict)
+        self.warnings |= contexts.warnings
+        self._grouping.placing.forget()  # It would hold on to objects that go.
+
+    def _forget(self, place: Place) -> None:
+        self.pending.pop(place, None)
+        self._due.pop(place, None)
+        self._counted[place.rank].pop(place, None)
+        self._held[namespace := _namespace_of(place)].discard(place)
+        if not self._held[namespace]:
+            del self._held[namespace]
+
+    def _remember(self, place: Place, verdict: Verdict) -> None:
+        group = verdict.group
+        if verdict.written:
+            self.pending[place] = verdict
+        if verdict.due:
+            self._due[place] = verdict.due
+            self._next_due = min(self._next_due, verdict.due)
+        if group.has_finished and (verdict.state == "retained" or verdict.why.reason == "over_quota"):
+            self._counted[place.rank][place] = len(group.pods)
+        is_at_work = verdict.why.reason in ("unfinished", "active_id") and not verdict.rule
+        has_exception = any(obj not in verdict.going for obj in verdict.exceptions)
+        is_stopping = any(member.being_deleted for member in group.members)
+        if has_exception or is_stopping or not (is_at_work or verdict.due or verdict.state == "orphaned"):
+            self._held[group.namespace].add(place)
+
+
+def _namespace_of(place: Place) -> str:
+    return str(place.key).partition("/")[0]

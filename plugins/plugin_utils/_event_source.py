@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The event source's side of ansible-rulebook, which checks no argument and logs every exception."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import threading
+import typing as t
+from collections.abc import Callable
+from concurrent.futures import wait
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import yaml
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+
+from ..module_utils._ansible.argument_specs import SCAN
+from ..module_utils._ansible.invocation import Invocation, missing_library
+from ..module_utils._ansible.masking import CredentialMasker
+from ..module_utils._ansible.stopping import StopWatcher
+from ..module_utils._cluster.auth.exec_plugin import kill_plugins
+from ..module_utils._cluster.cluster import Cluster
+from ..module_utils._cluster.event_loop import EventLoop
+from ..module_utils._errors import OrphansError, describe
+from ..module_utils._events.source import Source, SourceOptions
+from ..module_utils._objects.types import Json
+from ..module_utils._options.connection import CONNECTION
+from ..module_utils._options.declaration import argument_spec, read_given
+from ._arguments import plain, read_arguments
+from ._role.checking import check_input, names_set
+from ._role.strays import check_names
+from ._role.variables import PREFIX, scan_options
+
+_ONLY_FOR_PLANS = ("set_fact", "states", "audit", "explain")
+SPEC: Json = {
+    **{name: option for name, option in SCAN.items() if name not in _ONLY_FOR_PLANS},
+    **argument_spec(SourceOptions),
+}
+_CONCURRENCY = 8
+_ROLE_DEFAULTS = Path(__file__).parents[2] / "roles/k8s_orphans/defaults/main.yml"
+
+logger = logging.getLogger("kubesweep.orphans")
+
+
+async def serve(queue: t.Any, args: Json) -> None:
+    """Until it is cancelled. The source blocks, so it has a thread of its own."""
+    host, stopped = asyncio.get_running_loop(), threading.Event()
+    ended: asyncio.Queue[str] = asyncio.Queue()
+
+    def emit(event: Json) -> None:
+        delivery = asyncio.run_coroutine_threadsafe(queue.put(event), host)
+        while not (stopped.is_set() or wait([delivery], 0.1).done):
+            continue
+
+    def work(source: Source, mask: Callable[[str], str]) -> None:
+        try:
+            source.run(partial(EventLoop, lambda: "Cancelled." if stopped.is_set() else None))
+        except Exception as error:
+            with suppress(RuntimeError):  # The rulebook has ended already.
+                host.call_soon_threadsafe(ended.put_nowait, mask(describe(error)))
+
+    threading.Thread(target=work, args=_prepare(args, emit), daemon=True).start()
+    try:
+        raise OrphansError(await ended.get())
+    finally:
+        stopped.set()
+        kill_plugins()
+
+
+def _prepare(args: Json, emit: Callable[[Json], None]) -> tuple[Source, Callable[[str], str]]:
+    if library := missing_library():
+        raise OrphansError(f"The Python package {library} has to be installed beside ansible-rulebook.")
+    given = plain({name: value for name, value in args.items() if name != "eda_feedback_queue"})
+    if "role_variables" in given:
+        shared = _from_role(given.pop("role_variables"))
+        for name in sorted(shared.keys() & given.keys()):
+            raise OrphansError(f"{name}: it is set both for the source and in role_variables.")
+        given |= shared
+    given = read_arguments(given, {**CONNECTION, **SPEC})
+    mask = CredentialMasker(given).mask
+    validation = ArgumentSpecValidator({**CONNECTION, **SPEC}).validate(given)
+    for message in validation.error_messages:
+        raise OrphansError(mask(message))
+    connection, options = Invocation(
+        SPEC, given, validation.validated_parameters, False, False, StopWatcher(bool)
+    ).options()
+    own = SourceOptions(**read_given(SourceOptions, options))
+    scan = {name: value for name, value in options.items() if name in SCAN}
+
+    def warn(warning: str) -> None:
+        logger.warning("%s", mask(warning))
+
+    return Source(partial(Cluster.connect, connection, _CONCURRENCY, warn), scan, own, emit, warn), mask
+
+
+def _from_role(variables: object) -> Json:
+    """The scan's options. All the rest is checked now too, and not only when the first cleanup runs."""
+    if not isinstance(variables, dict):
+        raise OrphansError("role_variables: it takes a mapping of the role's variables.")
+    for name in ("hosts", "plan_file", "only_namespaces"):
+        if PREFIX + name in variables:
+            raise OrphansError(f"{PREFIX}{name} cannot be used with events, which start a new scan of one cluster.")
+    named = {**yaml.safe_load(_ROLE_DEFAULTS.read_bytes()), f"{PREFIX}mode": "delete", **variables}
+    given = {name.removeprefix(PREFIX): value for name, value in named.items()}
+    for warning in check_names(variables, names_set(given), variables.keys()):
+        logger.warning("%s", warning)
+    check_input("main", given, "localhost", str)
+    return {name: value for name, value in scan_options(given).items() if name not in _ONLY_FOR_PLANS}
