@@ -297,6 +297,12 @@ options:
     type: list
     elements: str
     version_added: 0.2.0
+  select_jobs:
+    description:
+      - V(false) makes a policy one for O(unused_kinds) alone.
+      - That is the default for an entry of O(policies) that has those, and no preset or selectors of its own.
+    type: bool
+    version_added: 0.2.0
   notice:
     description:
       - How long a selected group is announced, by the annotation C(kubesweep/notice), before it goes.

@@ -17,7 +17,7 @@ options:
   entry_point:
     description: Where the role was entered.
     type: str
-    choices: [main, report, apply]
+    choices: [main, report, audit, apply]
     required: true
   hosts:
     description: The hosts that C(k8s_orphans_hosts) matches.

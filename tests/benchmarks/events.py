@@ -75,9 +75,8 @@ def report(_repeats):
             time.sleep(60)
             lists = sum(event["verb"] == "list" for event in plane.audit()[requests:])
             print(f"\n| Beside {BYSTANDERS:,} running groups | Measured |\n|---|--:|")
-            print(
-                f"| Lists, and seconds of processor time, in an idle minute | {lists}, {sum(process.cpu_times()[:2]) - used:.1f} |"
-            )
+            used = sum(process.cpu_times()[:2]) - used
+            print(f"| Lists, and seconds of processor time, in an idle minute | {lists}, {used:.1f} |")
             names = (
                 "a pod's end to its event",
                 "a pod's end until its Service has gone",

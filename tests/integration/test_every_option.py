@@ -62,7 +62,7 @@ SCAN_OPTIONS = {
     "max_finished": (99, -1),
     **dict.fromkeys(("queue_label", "job_id_label", "anchor_pod_label", "heartbeat_annotation"), ("x", "a b")),
     **dict.fromkeys(("active_ids", "cancelled_ids"), (["x"], [1.5])),
-    **dict.fromkeys(("allow_no_active", "honor_expiry_markers", "release_claims"), (True, "maybe")),
+    **dict.fromkeys(("allow_no_active", "honor_expiry_markers", "release_claims", "select_jobs"), (True, "maybe")),
     "usage_checks": (["Pod", "Deployment"], "Deploymnt"),
     "references": ([QUERY], [{**QUERY, "query": "["}]),
     **dict.fromkeys(("ignore_owners", "overrule_owners", "allow_unlisted"), (["StatefulSet"], "a,,b")),

@@ -11,7 +11,7 @@ from tests.harness.ansible import delete_task, scan_task
 from tests.harness.kubelet import slow_kubelet
 from tests.harness.plans import actions, verdicts
 from tests.harness.rbac import documented_rules, grant, grant_everywhere
-from tests.harness.scene import owned_by, pod_spec
+from tests.harness.scene import ago, owned_by, pod_spec
 from tests.harness.waiting import wait_until
 
 NOTICE = "kubesweep/notice"
@@ -133,13 +133,17 @@ def test_a_running_job_under_notice_is_only_marked(plane, scene, ansible):
 def test_only_the_owner_is_deleted_and_its_operator_replaces_nothing(plane, scene, ansible):
     junk.ray_job(scene, "done")
     junk.ray_job(scene, "live", "Running")
-    for name in ("rerun", "marked"):
+    for name in ("rerun", "marked", "twice", "claimed"):
         junk.ray_job(scene, name)
     grant(scene, *(rule for role in ("report", "clean", "ray") for rule in documented_rules(f"orphans-{role}")))
     ansible.environment["KUBECONFIG"] = str(plane.kubeconfig("tenant", scene.namespace))
 
     with junk.ray_operator(scene) as replacements, slow_kubelet(scene, 1):
-        (scan,) = ansible.results([scan_task(preset="ray")])
+        (scan,) = ansible.results(
+            [scan_task(policies=[{"name": "strict", "label_selectors": ["strict"]}, {"preset": "ray"}])]
+        )
+        scene.patch("RayJob.ray.io", "twice", {"status": {"endTime": ago(0)}})
+        scene.patch("Pod", "claimed-head", {"metadata": {"labels": {"strict": "yes"}}})
         scene.patch("RayJob.ray.io", "rerun", {"status": {"jobDeploymentStatus": "Running"}})
         scene.patch("Pod", "marked-head", {"metadata": {"labels": {"kubesweep/keep": "true"}}})
         scene.delete("Pod", "done-head")
@@ -148,14 +152,19 @@ def test_only_the_owner_is_deleted_and_its_operator_replaces_nothing(plane, scen
         predicted, first, second = ansible.results([{**delete, "check_mode": True}, delete, delete])
 
     assert predicted.names("deleted") == first.names("deleted") == {"RayJob/done"}
-    assert first.reasons("kept") == {"RayJob/rerun": "recovered", "RayJob/marked": "marked"}
+    assert first.reasons("kept") == {
+        "RayJob/rerun": "recovered",
+        "RayJob/twice": "recovered",
+        "RayJob/marked": "marked",
+        "RayJob/claimed": "relabelled",
+    }
     assert (writes(plane, scene), replacements, second["changed"]) == (
         [("delete", "rayjobs", "done")],
         ["replacement-0"],
         False,
     )
     assert plane.writes(scene.namespace)[0]["requestObject"]["propagationPolicy"] == "Foreground"
-    assert scene.names("Pod") == {"Pod/live-head", "Pod/rerun-head", "Pod/marked-head"}
+    assert scene.names("Pod") == {f"Pod/{name}-head" for name in ("live", "rerun", "marked", "twice", "claimed")}
 
 
 def test_a_custom_jobs_other_companions_wait_for_its_pods(plane, scene, ansible):

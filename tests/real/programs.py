@@ -15,7 +15,7 @@ from tests.harness.binaries import CACHE
 REQUIREMENTS = {
     # With sentry-sdk 3.1, dstack's background tasks crash.
     "dstack": ("dstack[server,kubernetes]==0.22.5", "sentry-sdk<3"),
-    "rulebook": ("ansible-rulebook==1.3.2", "ansible-core==2.19.15", "kubernetes==37.0.3", "jmespath==1.0.1"),
+    "rulebook": ("ansible-rulebook==1.3.2", "ansible-core==2.19.15", "kubernetes==37.0.3", "jmespath==1.1.0"),
     "spark": ("pyspark==4.3.0",),
     "airflow": ("apache-airflow==3.3.2", "apache-airflow-providers-cncf-kubernetes==12.0.0"),
 }

@@ -3,13 +3,17 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from itertools import chain, islice
 
 from .._decide.contexts import Contexts
+from .._decide.placing import label_key
 from .._decide.verdicts import Verdict
+from .._errors import OrphansError
 from .._objects.job_kinds import JOB_KINDS
 from .._objects.kinds import UNUSED_KINDS
 from .._objects.store import Store
@@ -37,13 +41,12 @@ _NOT_IN_REMEDIES = (
     "allow_no_active",
     "unused_kinds",
     "names",
+    "select_jobs",
 )
 # What no policy has is still under these options of the task.
 _FOR_THE_REST = (
     "label_selectors",
     "min_age",
-    "keep_when",
-    "references",
     "skip_protections",
     "skip_rules",
     "main_containers",
@@ -59,6 +62,12 @@ class Audit:
             if policy.selects_jobs
         }
         self._bases[None] = {"preset": "any", **{name: given[name] for name in _FOR_THE_REST if name in given}}
+        # What any policy asks to keep, or knows a user of, is no suspect, even if it is not that policy's.
+        if wishes := list(dict.fromkeys(str(policy.keep_when) for policy in options.policies if policy.keep_when)):
+            self._bases[None]["keep_when"] = " || ".join(f"({wish})" for wish in wishes) if wishes[1:] else wishes[0]
+        if references := [found for entry in entries for found in entry.given.get("references", ())]:
+            self._bases[None]["references"] = list({json.dumps(found): found for found in references}.values())
+        self._group_bys = {policy.group_by for policy in options.policies}
         companions = {kind for policy in options.policies for kind in policy.kinds}
         self.policy = replace(
             self._resolve(self._bases[None]),
@@ -78,6 +87,12 @@ class Audit:
         leftovers = Leftovers(Contexts(store, [self.policy])[None], remedies)
         going = {obj for verdict in verdicts for obj in verdict.going}
 
+        group_ids = {verdict.group.id for verdict in verdicts if verdict.group.workloads}
+
+        def has_labels_of_a_job(obj: Obj) -> bool:
+            keys = (label_key(keys, obj.namespace, obj.labels) for keys in self._group_bys)
+            return obj.kind in UNUSED_KINDS and not group_ids.isdisjoint(keys)
+
         @cache
         def is_audited(name: str) -> bool:
             labels = namespace.labels if (namespace := store.namespace(name)) else {}
@@ -86,9 +101,10 @@ class Audit:
 
         for obj in store.objects:
             if obj not in going and (home := _home_of(obj)) and is_audited(home):
-                found = trials.suspects_about(obj) if obj.namespace else ()
+                found = trials.suspects_about(obj) if obj.namespace and not has_labels_of_a_job(obj) else ()
                 rest = leftovers.suspects_about(obj) if self.policy.selects(obj.labels) else ()
-                yield from islice(chain(found, rest), 1)
+                with suppress(OrphansError):  # keep_when cannot be evaluated on it.
+                    yield from islice(chain(found, rest), 1)
 
 
 def _home_of(obj: Obj) -> str:

@@ -5,7 +5,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 
 from .._decide.contexts import Contexts
 from .._decide.gate import GateContext, gate
@@ -16,7 +15,6 @@ from .._decide.selecting import apply_rules
 from .._decide.sparing import spare
 from .._decide.usage import Usage
 from .._decide.verdicts import Verdict
-from .._errors import OrphansError
 from .._objects.kinds import CRON_JOB, UNUSED_KINDS
 from .._objects.store import Store
 from .._objects.times import Duration, roughly
@@ -45,17 +43,14 @@ class Trials:
         self._usage = Usage(store)
 
     def suspects_about(self, obj: Obj) -> Iterator[Suspect]:
-        with suppress(OrphansError):  # keep_when cannot be evaluated on it.
-            if isinstance(obj, Pod):
-                yield from self._pod(obj)
-            elif obj in self._verdict_of or obj.being_deleted:
-                return
-            elif isinstance(obj, CustomJob) and obj.finished:
-                yield from self._custom_job(obj)
-            elif obj.kind in UNUSED_KINDS and not (
-                obj.owners or sign_of_use(obj, self._store) or self._usage.user_of(obj)
-            ):
-                yield from self._unused(obj)
+        if isinstance(obj, Pod):
+            yield from self._pod(obj)
+        elif obj in self._verdict_of or obj.being_deleted:
+            return
+        elif isinstance(obj, CustomJob) and obj.finished:
+            yield from self._custom_job(obj)
+        elif obj.kind in UNUSED_KINDS and not (obj.owners or sign_of_use(obj, self._store) or self._usage.user_of(obj)):
+            yield from self._unused(obj)
 
     def _pod(self, pod: Pod) -> Iterator[Suspect]:
         real = self._verdict_of.get(pod)
@@ -89,6 +84,10 @@ class Trials:
                 yield Suspect(pod, "dead_node", _without_limit(finding.detail), [pod], self._remedies.force(pod))
 
     def _custom_job(self, job: CustomJob) -> Iterator[Suspect]:
+        for real in filter(None, map(self._verdict_of.get, self._store.descendants(job))):
+            # The policies that have its pods must have no other reason to keep them than that they run, or are its.
+            if real.state != "orphaned" and real.why.reason not in ("unfinished", "owned", "terminating"):
+                return
         age = self._min_age(self._bases[None])
         options = {**self._bases[None], "job_kinds": [str(job.kind)], "succeeded_ttl": age, "failed_ttl": age}
         if (verdict := self._try(job, options)) and job in verdict.group.custom_jobs:

@@ -7,11 +7,15 @@ from collections.abc import Sequence
 from functools import partial
 
 from .._objects.store import Store
-from .._objects.types import Obj
+from .._objects.types import Job, Obj, Pod
 from .._options.policy import Policy
+from .gate import GateContext, gate
 from .grouping import Grouping
+from .groups import Group
+from .notice import running_notice
 from .selecting import apply_rules
 from .series import Series
+from .usage import Usage
 from .verdicts import RuleContext
 
 
@@ -21,6 +25,7 @@ class Contexts:
         self.store, self.policies = store, policies
         self.grouping = grouping or Grouping(store, policies)
         self.warnings: set[str] = set()
+        self._asking_about: set[Obj] = set()
         self._by_name = {
             policy.name: RuleContext(
                 store,
@@ -28,6 +33,7 @@ class Contexts:
                 self.warnings,
                 Series(store, self.grouping, policy).among_last,
                 partial(self._kept_by_other, policy),
+                self.grouping.others_work,
             )
             for policy in policies
         }
@@ -41,13 +47,29 @@ class Contexts:
         return sorted(self.warnings)[:limit] + ([f"There are {hidden} more warnings like these."] if hidden > 0 else [])
 
     def _kept_by_other(self, asking: Policy, obj: Obj) -> str | None:
-        if len(self.policies) == 1 or obj.being_deleted:
+        if len(self.policies) == 1 or obj.being_deleted or obj in self._asking_about:
             return None
         self.grouping.placing.forget()
         if not (place := self.grouping.placing.place_of(obj)) or (policy := self.policies[place.rank]) is asking:
             return None
         if obj.satisfies("keep_when", policy.keep_when):
             return policy.name
-        verdict = (group := self.grouping.group_of(obj)) and apply_rules(group, self[policy.name])
-        is_kept = verdict and verdict.state not in ("orphaned", "terminating") and obj not in verdict.going
-        return policy.name if is_kept else None
+        self._asking_about.add(obj)  # Ownership can go in a circle.
+        try:
+            group = self.grouping.group_of(obj)
+            return policy.name if group and not self._would_take(obj, group, self[policy.name]) else None
+        finally:
+            self._asking_about.remove(obj)
+
+    def _would_take(self, obj: Obj, group: Group, context: RuleContext) -> bool:
+        """Whether its own policy would, once the pods and Jobs above it had gone."""
+        above = {owner for owner in self.store.ancestors(obj) if isinstance(owner, (Pod, Job))}
+        group.uids.update(owner.uid for owner in above)
+        verdict = apply_rules(group, context)
+        # A ConfigMap or a volume claim that is not in `kinds` shares its group's fate.
+        subjects = [obj] if obj in (*group.workloads, *group.companions) else list(verdict.going)
+        if not (subjects and verdict.going.issuperset(subjects)) or running_notice(verdict.going, context):
+            return verdict.state == "terminating" and not subjects
+        usage = Usage(self.store, lambda user: user in verdict.going or user in above or user.being_deleted)
+        at_gate = GateContext.of(group, context, usage, rule=verdict.why.reason)
+        return not any(any(gate(subject, at_gate)) for subject in subjects)

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Container, Sequence
 
+from .._objects.job_kinds import JOB_KINDS
 from .._objects.kinds import APPLICATION, BUILT_IN, CASCADE_KINDS, INGRESS, POD, SERVICE, Kind
 from .._objects.referrers import REFERRER_KINDS
 from .._objects.store import ELSEWHERE, FORBIDDEN, Store, UnlistedKind
@@ -45,7 +46,8 @@ def consulted_kinds(policies: Sequence[Policy], candidates: Collection[Kind]) ->
         for kind in policy.usage_checks:
             if kind in BUILT_IN and REFERRER_KINDS[kind].required:
                 found.setdefault(kind, False)
-        for kind in (POD, *policy.await_owners, *users, *deployers):
+        queued = JOB_KINDS if policy.unused_kinds else ()
+        for kind in (POD, *policy.await_owners, *users, *deployers, *queued):
             found[kind] = found.get(kind, False) or reaches_other_namespaces(kind, policy)
     return found
 
@@ -63,6 +65,7 @@ def speaks_for(kind: Kind, obj: Obj, policy: Policy) -> bool:
     return (
         obj.kind in policy.targets_of.get(kind, ())
         or kind == APPLICATION
+        or (kind in JOB_KINDS and obj.kind in policy.unused_kinds)
         or (kind in policy.await_owners and any(owner.kind == kind for owner in obj.owners))
     )
 

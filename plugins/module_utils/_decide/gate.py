@@ -67,16 +67,16 @@ def gate(obj: Obj, context: GateContext, *, releasing: bool = False) -> Iterator
 
     # An operator would replace the pods, so they and all else that a custom job owns go with it.
     if isinstance(obj, CustomJob):
-        together.update(other for other in at_risk if other in context.group.covered)
+        together.update(other for other in at_risk if other is obj or other in context.group.covered)
 
     def goes_anyway(user: Obj) -> bool:
         return user in together or (user.uid in members and isinstance(user, Workload) and user.finished)
 
     def user_of(used: Obj) -> Obj | None:
         # Labels may tie a companion to work that an earlier policy retains, though only this one selects it.
-        earlier_work = context.group.earlier_work if used.uid in members and not used.owners else ()
+        work = context.rules.others_work(used, context.group) if used.uid in members and not used.owners else ()
         user = context.usage.user_of(used, goes_anyway, context.rules.policy.reused_labels)
-        return user or context.usage.first(earlier_work, used)
+        return user or context.usage.first(work, used)
 
     protections = ProtectionContext(context.rules, members, user_of)
     for victim in at_risk:

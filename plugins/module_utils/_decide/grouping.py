@@ -8,7 +8,7 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, S
 
 from .._objects.kinds import Kind
 from .._objects.store import IndexKeys, Store
-from .._objects.types import Job, Obj, Pod, Ref, sort_key
+from .._objects.types import Job, Obj, Pod, Ref
 from .._options.policy import Policy
 from .groups import Group
 from .placing import Place, Placing, is_selected, label_key
@@ -59,12 +59,22 @@ class Grouping:
         return self.group(place.key, policy, self.members(place.key, policy, [obj, *self._store.ancestors(obj)]))
 
     def group(self, group_id: str, policy: Policy, members: Iterable[Obj]) -> Group:
-        group = Group(group_id, policy, members, self._labelled(self._unfinished_label_keys, policy, group_id))
-        if (rank := self._ranks[policy.name]) and group.companions:
-            others = (obj for obj in self._labelled(self._work_keys, policy, group_id) if obj.uid not in group.uids)
-            earlier = (obj for obj in others if (place := self.placing.place_of(obj)) and place.rank < rank)
-            group.earlier_work = sorted(earlier, key=sort_key)
-        return group
+        return Group(group_id, policy, members, self._labelled(self._unfinished_label_keys, policy, group_id))
+
+    def others_work(self, companion: Obj, group: Group) -> Iterator[Obj]:
+        """Pods and Jobs whose group labels it has: an earlier policy's or, for an unused object, any policy's."""
+        own = self._ranks[group.policy]
+        end = len(self.policies) if group.loose else own
+        for keys in self._group_bys if end else ():
+            key = label_key(keys, companion.namespace, companion.labels)
+            for work in self._store.lookup(self._work_keys, (keys, key)) if key else ():
+                place = None if work.uid in group.uids else self.placing.place_of(work)
+                if place and place.rank < end and keys in (self.policies[r].group_by for r in (own, place.rank)):
+                    yield work
+
+    def is_an_earlier_policys(self, obj: Obj, policy: Policy) -> bool:
+        place = self.placing.place_of(obj)
+        return place is not None and place.rank < self._ranks[policy.name]
 
     def _labelled(self, index: IndexKeys, policy: Policy, group_id: str) -> Collection[Obj]:
         return self._store.lookup(index, (policy.group_by, group_id.partition("@")[0])) if policy.group_by else ()

@@ -45,7 +45,6 @@ class Group:
         "companions",
         "covered",
         "custom_jobs",
-        "earlier_work",
         "id",
         "job_ids",
         "jobs",
@@ -86,7 +85,6 @@ class Group:
                 self.companions.append(member)
         # Unfinished work that carries the group's labels without belonging to it.
         self.outsider = min((obj for obj in same_labels if obj.uid not in self.uids), key=sort_key, default=None)
-        self.earlier_work: Sequence[Obj] = ()  # Pods and Jobs that have its labels, and are an earlier policy's.
         if self.loose:
             self.job_ids = []
         elif policy.job_id_label:

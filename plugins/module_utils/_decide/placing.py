@@ -79,7 +79,8 @@ class Placing:
                 return owners
             if is_member_kind and (key := self._own_key(obj, policy)):
                 return Place(rank, key)
-            if has_owner or is_selected(obj, policy):
+            # Without selectors, a policy has nothing to do with a companion that is in none of its groups.
+            if has_owner or (policy.label_selectors and is_selected(obj, policy)):
                 return Place(rank, None)
         return None
 

@@ -56,8 +56,9 @@ def _wishes(group: Group, context: RuleContext) -> Iterator[Lifetime]:
     jobs: list[Job | CustomJob] = [*group.custom_jobs, *group.jobs]
     for job in jobs if "job_ttl" not in policy.skip_protections else ():
         if job.ttl is not None:
+            finish = job.last_change if job.finished else group.last_change  # A sidecar may keep it from finishing.
             yield Lifetime(
-                job.last_change + job.ttl,
+                finish + job.ttl,
                 Mark("ttlSecondsAfterFinished" if isinstance(job, Job) else "ttl", str(job.ttl)),
                 job,
             )

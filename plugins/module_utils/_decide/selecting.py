@@ -83,6 +83,10 @@ def _unselected(group: Group, why: Reason | None, context: RuleContext) -> Verdi
         _mark_if_terminating(verdict)
         return verdict
     if unfinished := group.unfinished:
+        for odd in (job for job in group.custom_jobs if job.unreadable):
+            context.warnings.add(
+                f"{odd} in {odd.namespace} is kept: job_kinds cannot read its state, or its time as RFC 3339."
+            )
         job = group.suspended_by_us
         if job and job.suspended_for in RULES and job.suspended_for not in context.policy.skip_rules:
             return as_orphan(group, Reason(job.suspended_for, f"An earlier delete suspended {job}, and did not finish"))

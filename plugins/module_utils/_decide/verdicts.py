@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import math
 import typing as t
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 
 from .._objects.store import Store
@@ -35,6 +35,7 @@ class RuleContext:
     warnings: set[str]
     among_last: Callable[[Group], Hold | None]
     kept_by_other: Callable[[Obj], str | None]  # names the other policy that has an object and keeps it
+    others_work: Callable[[Obj, Group], Iterable[Obj]]  # that a companion has the group labels of
 
     def since(self, moment: float) -> float:
         return self.store.now - moment

@@ -58,7 +58,14 @@ class Recheck:
             if obj not in in_group and self._needs_labels(obj, entry, group.uids)
         }
         replacements = {pod for pod in started if pod.uid not in planned and self._is_replacement(pod, deletion)}
-        why = self._changed_workload(deletion, relabelled) or self._against_rule(deletion, group, replacements)
+        taken = (
+            obj for obj in found if obj not in in_group and self._grouping.is_an_earlier_policys(obj, rules.policy)
+        )
+        why = (
+            next((Reason("relabelled", f"An earlier policy now selects {obj}") for obj in taken), None)
+            or self._changed_workload(deletion, relabelled)
+            or self._against_rule(deletion, group, replacements)
+        )
 
         retained = {uid for uid, entry in planned.items() if entry.is_workload and entry.stays}
         pods = [pod for pod in group.members if isinstance(pod, Pod) and pod.uid not in retained]
@@ -162,6 +169,13 @@ class Recheck:
                 return namesake(ref)
             if obj in relabelled and obj:
                 return relabelled[obj]
+            if (
+                isinstance(obj, CustomJob)
+                and obj.finished
+                and obj.last_change > self._ledger.scanned_at
+                and not entry.records
+            ):
+                return Reason("recovered", f"{obj} has finished since the scan")
             if isinstance(obj, Job) and (why := self._changed_job(obj, deletion)):
                 return why
         return None

@@ -12,7 +12,7 @@ from . import kinds as k
 from .capacity import claim_size, pod_requests, quantity
 from .containers import containers_of, ending, is_looping
 from .expressions import Expression
-from .job_kinds import JobKind
+from .job_kinds import TEMPLATES, JobKind
 from .kinds import Kind
 from .markers import SUSPENSION_MARKER, suspension_mark
 from .times import parse_time
@@ -252,7 +252,10 @@ def _custom_job_builder(job_kind: JobKind) -> Builder:
         )
         # Without a time of its own, it has ended no later than it was last written.
         writes = (entry.get("time") for entry in document["metadata"].get("managedFields") or ())
-        last_change = _latest([finished_at.search(document)]) or _latest(list(writes)) or fields["created"]
+        end = parse_time(str(finished_at.search(document) or "1970-01-01"))
+        last_change = end if end > 0 else _latest(list(writes)) or fields["created"]
+        if phase == "Unfinished":
+            fields["uses"] = (*fields.get("uses", ()), *set(TEMPLATES.references(document, fields["namespace"])))
         if phase == "Unfinished" and (name := borrows.search(document)):
             fields["uses"] = (*fields.get("uses", ()), Ref(job_kind.parts[0], fields["namespace"], str(name)))
         seconds = ttl.search(document)

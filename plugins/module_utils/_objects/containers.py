@@ -18,6 +18,7 @@ SIDECARS = (
     *("otc-container", "jaeger-agent", "xray-daemon", "fluent-bit", "fluentbit"),
 )
 _FEWEST_RESTARTS = 2
+_LONGEST_RUN = 600  # After a longer one the kubelet, too, forgets the earlier crashes.
 
 
 def containers_of(spec: Json, status: Mapping[str, t.Any]) -> tuple[Container, ...]:
@@ -40,7 +41,10 @@ def is_looping(status: Json) -> bool:
     is_down = state.get("waiting", {}).get("reason") == "CrashLoopBackOff" or state.get("terminated", {}).get(
         "exitCode"
     )
-    return bool(is_down) and status.get("restartCount", 0) >= _FEWEST_RESTARTS
+    last = state.get("terminated") or (status.get("lastState") or {}).get("terminated") or {}
+    start, end = (last.get(key) or "" for key in ("startedAt", "finishedAt"))
+    ran_long = start >= "1971" and end and parse_time(end) - parse_time(start) >= _LONGEST_RUN
+    return bool(is_down) and status.get("restartCount", 0) >= _FEWEST_RESTARTS and not ran_long
 
 
 def main_containers(pod: Pod, globs: Collection[str]) -> list[Container]:

@@ -17,7 +17,7 @@ from .managers import MANAGER_KEYS
 from .markers import MARKER_KEYS
 from .references import CustomReference, ReferrerKind, reference_at
 from .times import parse_time
-from .types import Job, Json, Obj, Owner, Pod, Ref
+from .types import CustomJob, Job, Json, Obj, Owner, Pod, Ref, Workload
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _KEPT_ANNOTATIONS = MARKER_KEYS | LIFETIME_KEYS | MANAGER_KEYS | {*GENERATED_CLAIM_MARKERS, DEFAULT_CONTAINER}
@@ -45,6 +45,7 @@ class Parser:
         self._referrer = referrer
         self._custom_references = references
         self._expressions_for = expressions_for
+        self._workload = CustomJob if job_kind else {POD: Pod, JOB: Job}.get(kind)
         self._build = builder_for(kind, heartbeats, job_kind)
 
     @property
@@ -79,7 +80,7 @@ class Parser:
         except OrphansError:
             raise
         except Exception as error:  # A custom resource can hold anything, and one object must not end a run.
-            return _unreadable(fields, error)
+            return _unreadable(fields, error, self._workload)
 
     def _read_body(self, document: Json, fields: Json) -> Obj:
         if self._referrer:
@@ -127,9 +128,7 @@ def _owner(entry: Json) -> Owner:
     )
 
 
-def _unreadable(fields: Json, error: Exception) -> Obj:
+def _unreadable(fields: Json, error: Exception, workload: type[Workload] | None) -> Obj:
     """Only the error's type is kept, since its text may quote the object."""
     fields["unreadable"] = type(error).__name__
-    if fields["kind"] in (POD, JOB):
-        return (Pod if fields["kind"] == POD else Job)(**fields, phase="Unknown", last_change=fields["created"])
-    return Obj(**fields)
+    return workload(**fields, phase="Unknown", last_change=fields["created"]) if workload else Obj(**fields)

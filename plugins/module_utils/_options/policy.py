@@ -83,6 +83,7 @@ class Policy:
     dead_node_ttl: Duration = _duration("never")
     unused_kinds: tuple[Kind, ...] = preset_option(TEXTS, kind_names.companion_kinds, (), names_kinds=True)
     names: tuple[str, ...] = preset_option(TEXTS, v.list_of(v.glob, allow_empty=False), ())
+    select_jobs: bool = preset_option(FLAG, v.flag, True)
     notice: Duration | None = preset_option(DURATION, v.notice)
     anchor_pod_label: str | None = preset_option(TEXT, v.label_key)
     heartbeat_annotation: str | None = preset_option(TEXT, v.label_key)
@@ -120,8 +121,7 @@ class Policy:
 
     @cached_property
     def selects_jobs(self) -> bool:
-        """One that has only `names` is for unused objects alone."""
-        return bool(self.preset or self.label_selectors)
+        return self.select_jobs and bool(self.preset or self.label_selectors)
 
     @cached_property
     def work_kinds(self) -> frozenset[Kind]:

@@ -44,6 +44,9 @@ def entries_of(given: Json) -> list[Entry]:
         with in_policy(label):
             read_given(Policy, own)
             merged = lay_over(task, own, _JOINED_WITH_TASK)
+            # The task's preset or selectors must not give an entry for unused objects the jobs of later ones.
+            if "unused_kinds" in own and own.keys().isdisjoint(("preset", "label_selectors", "select_jobs")):
+                merged = {**{name: merged[name] for name in merged if name != "preset"}, "select_jobs": False}
             entries += [Entry(label, own, each) for each in _named(merged, taken, is_entry=label is not None)]
     # A source that knows one job system would narrow the other policies to nothing.
     system = task.get("job_source", {}).get("type")

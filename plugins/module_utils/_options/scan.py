@@ -71,7 +71,7 @@ def read_policy(given: Mapping[str, t.Any], find: FindResource) -> Policy:
 
 
 def with_selection(policy: Policy) -> Policy:
-    if not (policy.selects_jobs or policy.names):
+    if not (policy.selects_jobs or policy.names or (policy.unused_kinds and policy.label_selectors)):
         raise OrphansError("Set preset or label_selectors to say which jobs are meant.")
     return policy
 

@@ -30,6 +30,13 @@ _NEEDS: dict[str, tuple[str, Callable[[Policy], object]]] = {
     "release_claims": ("ResourceClaim in kinds", lambda o: DEVICE_CLAIM in o.kinds),
     "driver_selectors": ("driver_kinds", lambda o: o.driver_kinds),
 }
+_FOR_JOBS = (
+    *("group_by", "kinds", "job_kinds", "keep_last", "max_finished", "delete_on_finish", "orphan_when"),
+    *(
+        f"{rule}_ttl"
+        for rule in ("succeeded", "failed", "evicted", "pending", "image_error", "sidecar", "crash_loop", "dead_node")
+    ),
+)
 
 
 def refuse_slips(given: Json, policy: Policy) -> None:
@@ -54,6 +61,8 @@ def doubts(given: Json, policy: Policy, find: FindResource) -> Iterator[str]:
             yield f"{name}: {number} has no unit, and is taken for seconds. Write {number}s, {number}h or {number}d."
         if name in _NEEDS and value and value != NEVER and not _NEEDS[name][1](policy):
             yield f"{name} has no effect without {_NEEDS[name][0]}."
+        if name in _FOR_JOBS and value and not policy.selects_jobs:
+            yield f"{name} has no effect in a policy that selects no jobs."
         for owner in getattr(policy, name) if name in ("ignore_owners", "overrule_owners") else ():
             if not _is_served(owner, find):
                 yield f"{name}: {not_served(owner)}"

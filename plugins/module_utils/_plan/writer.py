@@ -23,6 +23,7 @@ _END_OF_TIME = parse_time("9999-01-01")
 def build_plan(verdicts: Sequence[Verdict], contexts: Contexts, options: ScanOptions, cluster: Json) -> Json:
     store = contexts.store
     listed = (verdict for verdict in verdicts if verdict.state in options.states or verdict.written)
+    cascade = set(store.descendants(*(obj for verdict in verdicts for obj in verdict.going)))
     gaps = sorted((gap.as_reported(), reason) for gap, reason in store.unlisted.items())
     plan = {
         "format": FORMAT,
@@ -31,14 +32,14 @@ def build_plan(verdicts: Sequence[Verdict], contexts: Contexts, options: ScanOpt
         "settings": options.as_json(),
         "unlisted": [{"namespace": namespace, "kind": kind, "reason": reason} for (namespace, kind), reason in gaps],
         "summary": summary_of(verdicts, store, options),
-        "groups": [_group_entry(verdict, contexts[verdict.group.policy], options) for verdict in listed],
+        "groups": [_group_entry(verdict, contexts[verdict.group.policy], options, cascade) for verdict in listed],
     }
     if options.explain is not None:
         plan["explanations"] = explanations(options.explain, verdicts, contexts)
     return plan
 
 
-def _group_entry(verdict: Verdict, context: RuleContext, options: ScanOptions) -> Json:
+def _group_entry(verdict: Verdict, context: RuleContext, options: ScanOptions, cascade: set[Obj]) -> Json:
     group, held = verdict.group, held_by(verdict.group.members)
     entry: Json = {
         "id": group.id,
@@ -51,7 +52,7 @@ def _group_entry(verdict: Verdict, context: RuleContext, options: ScanOptions) -
         "detail": verdict.why.detail,
         "age_seconds": max(0, int(context.since(group.began))),
         "holds": {name: amount for name, amount in held.items() if amount},
-        "objects": list(_object_entries(verdict, context)),
+        "objects": list(_object_entries(verdict, context, cascade)),
     }
     if verdict.due and verdict.due < _END_OF_TIME:
         entry["due_at"] = format_time(math.ceil(round(verdict.due, 3)))
@@ -67,8 +68,7 @@ def _group_entry(verdict: Verdict, context: RuleContext, options: ScanOptions) -
     return entry
 
 
-def _object_entries(verdict: Verdict, context: RuleContext) -> Iterator[Json]:
-    cascade = set(context.store.descendants(*verdict.going))
+def _object_entries(verdict: Verdict, context: RuleContext, cascade: set[Obj]) -> Iterator[Json]:
     marks = dict.fromkeys(verdict.announcing, "announce") | dict.fromkeys(verdict.withdrawing, "withdraw")
     for obj in verdict.group.members:
         action = marks.get(obj) or _action(obj, verdict, cascade)

@@ -28,7 +28,7 @@ def about_options(
     """An option that several policies share is in doubt only if it is so in each."""
     found: defaultdict[tuple[str | None, str], list[set[str]]] = defaultdict(list)
     for entry, policy in zip(entries, policies, strict=True):
-        for name in {*given, *entry.own} & entry.given.keys():
+        for name in {*given, *entry.own} & entry.given.keys() - ({"main_containers"} if given.get("audit") else set()):
             doubted = set(doubts({name: entry.given[name]}, policy, find))
             found[entry.label if name in entry.own else None, name].append(doubted)
     for (label, _name), each in sorted(found.items(), key=str):

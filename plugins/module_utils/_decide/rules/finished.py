@@ -46,10 +46,16 @@ def is_still_finished(group: Group, context: RuleContext) -> bool:
     return not group.unfinished and not still_needed(group, context)
 
 
+def _is_still_due(group: Group, context: RuleContext) -> bool:
+    """A custom job can be run again, and nothing of ours changes it before it goes."""
+    finding = _find(group, context) if group.custom_jobs else None
+    return is_still_finished(group, context) and (finding is None or finding.selects)
+
+
 FINISHED = Rule(
     "finished",
     _find,
-    recheck=is_still_finished,
+    recheck=_is_still_due,
     finishes_half_done=False,
     takes_long_running=True,
     yields_to_owners=True,

@@ -34,6 +34,10 @@ def workflow(phase, **rest):
     return obj("Workflow.argoproj.io", "x", status={"phase": phase, "finishedAt": ago(HOUR)}, **rest)
 
 
+FLOW = workflow("Failed")
+HELD_CLAIM = terminating(obj("PersistentVolumeClaim", "x"), "kubernetes.io/pvc-protection")
+MOUNTS = {"nodeName": "n1", "volumes": [{"name": "v", "persistentVolumeClaim": {"claimName": "x"}}]}
+
 CASES = {
     "a sidecar": ([pod_of("x", *HELD)], {}, "sidecar"),
     "of a CronJob": ([pod_of("x", *HELD, owner=NIGHTLY), NIGHTLY], {}, "sidecar"),
@@ -77,6 +81,30 @@ CASES = {
     "one that a policy retains": ([workflow("Failed")], {"job_kinds": ["Workflow"]}, None),
     "a finalizer": ([terminating(obj("Secret", "x"), "example.com/a")], {}, "finalizer"),
     "just begun": ([terminating(obj("Secret", "x"), "example.com/a", since=5)], {}, None),
+    "a claim that a live pod holds": ([HELD_CLAIM, pod("p", "Running", spec=MOUNTS)], {}, None),
+    "that a marked one does": ([HELD_CLAIM, pod("p", spec=MOUNTS, labels=KEEP)], {}, None),
+    "that one does which may hold data": ([HELD_CLAIM, stranded_pod("p", spec=MOUNTS)], {}, None),
+    "that a finished one does": ([HELD_CLAIM, pod("p", changed=0, spec=MOUNTS)], {}, "finalizer"),
+    "a volume whose claim stands": (
+        [terminating(volume("Bound"), "f/a"), obj("PersistentVolumeClaim", "data", labels=KEEP)],
+        {},
+        None,
+    ),
+    "a retained volume": ([volume("Released", annotations={"kubesweep/retain": "forever"})], {}, None),
+    "of a marked namespace": ([volume("Released"), obj("Namespace", "ci", namespace="", labels=KEEP)], {}, None),
+    "keep_when cannot tell": ([terminating(obj("Secret", "x"), "f/a")], {"keep_when": "length(spec.a) > `0`"}, None),
+    "an entry keeps it": ([obj("Secret", "x")], {"policies": [{"preset": "any", "keep_when": "metadata.name"}]}, None),
+    "it has a job's labels": (
+        [obj("ConfigMap", "x", job="a"), pod("p", "Running", job="a")],
+        {"group_by": ["job"]},
+        None,
+    ),
+    "a policy retains its pod": ([FLOW, pod("p", "Failed", HOUR, owner=FLOW)], {"ignore_owners": ["Workflow"]}, None),
+    "with something marked in it": (
+        [namespace(annotations={"janitor/ttl": "1d"}), obj("Secret", "s", namespace="x", labels=KEEP)],
+        {},
+        None,
+    ),
     "an expired namespace": ([namespace(annotations={"janitor/ttl": "1d"})], {}, "namespace_expired"),
     "one that is not": ([namespace(annotations={"janitor/ttl": "30d"})], {}, None),
     "one that cannot be read": ([namespace(annotations={"janitor/ttl": "soon"})], {}, None),

@@ -169,6 +169,7 @@ OWN = {
         ({"ok": True}, 60, FAILED),
         ({"ok": True}, 2 * HOUR, GOES),
         ({"at": THEN}, 0, LIVE),
+        *(({"ok": True, "at": odd}, 2 * HOUR, LIVE) for odd in (1_700_000_000, "01/15/2027 07:59")),
     ],
 )
 def test_a_kind_of_the_users_own(status, written, verdict):

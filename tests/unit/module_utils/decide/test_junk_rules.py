@@ -52,6 +52,15 @@ PODS = {
     "a loop beside a sidecar": (pod_of("p", LOOPING, PROXY, restart="OnFailure"), {}, "crash_loop"),
     "just crashed again": (pod_of("p", container("main", "ended", 1, 1, 9), restart="Always"), {}, "crash_loop"),
     "a loop that was ready lately": (pod_of("p", LOOPING, restart="Always", unready=HOUR), {}, None),
+    "down after a long run": (
+        pod_of(
+            "p",
+            {**LOOPING, "lastState": {"terminated": {"startedAt": ago(70 * HOUR), "finishedAt": ago(5)}}},
+            restart="Always",
+        ),
+        {},
+        None,
+    ),
     "one crash": (pod_of("p", {**LOOPING, "restartCount": 1}, restart="Always"), {}, None),
     "up again": (pod_of("p", container("main", age=5, restarts=9), restart="Always"), {}, None),
     "only the sidecar loops": (
@@ -84,6 +93,12 @@ def test_a_cron_jobs_run_has_ended_once_only_its_sidecar_is_left():
     assert verdicts(plan_for([job, pod_of("p", DONE, PROXY, owner=job), working], **ON)) == {
         "job:j": "active unfinished"
     }
+
+
+def test_a_jobs_own_ttl_counts_from_the_end_of_its_work():
+    job = batch_job("j", spec={"template": {}, "ttlSecondsAfterFinished": 60 * HOUR})
+
+    assert verdicts(plan_for([job, pod_of("p", DONE, PROXY, owner=job)], **ON)) == {"job:j": "active unfinished"}
 
 
 def node(ready):
@@ -153,6 +168,24 @@ LOOSE = {
     "retained": ([obj("Secret", "x", annotations={"kubesweep/retain": "30d"})], "retained owner_retention"),
     "owned": ([obj("Secret", "x", owner=obj("Database.example.com", "d"))], "protected owned"),
     "in use": ([obj("Secret", "x"), pod("p", "Running", spec=PULLS)], "protected in_use"),
+    "by a queued custom job": (
+        [
+            obj("PersistentVolumeClaim", "x"),
+            obj(
+                "PyTorchJob.kubeflow.org",
+                "j",
+                spec={"Master": {"volumes": [{"persistentVolumeClaim": {"claimName": "x"}}]}},
+            ),
+        ],
+        "protected in_use",
+    ),
+    "by a workspace": (
+        [
+            obj("Secret", "x"),
+            obj("PipelineRun.tekton.dev", "j", spec={"workspaces": [{"secret": {"secretName": "x"}}]}),
+        ],
+        "protected in_use",
+    ),
     "by a finished pod": ([obj("Secret", "x"), pod("p", spec=PULLS)], "retained unused"),
     "a Service of nothing": ([service("x", {"app": "a"})], "orphaned unused"),
     "of a finished pod": ([service("x", {"app": "a"}), pod("p", labels={"app": "a"})], "retained unused"),

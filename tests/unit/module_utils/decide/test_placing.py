@@ -3,7 +3,7 @@
 import pytest
 
 from tests.harness.plans import actions, verdicts
-from tests.unit.world import BY_LABEL, HOUR, batch_job, obj, plan_for, pod, service
+from tests.unit.world import BY_LABEL, HOUR, ago, batch_job, obj, plan_for, pod, service
 
 GOLD = {"tier": "gold"}
 STRICT = {"name": "strict", "label_selectors": ["tier=gold"], "succeeded_ttl": "7d"}
@@ -124,3 +124,59 @@ def test_auto_keeps_the_safety_of_each_preset():
     plan = plan_for(manifests, preset="auto")
 
     assert {group["policy"]: group["state"] for group in plan["groups"]} == {"airflow": "retained", "any": "orphaned"}
+
+
+def workflow_with_pod(**fields):
+    owner = obj("Workflow.argoproj.io", "w", status={"phase": "Succeeded", "finishedAt": ago(48 * HOUR)})
+    return [owner, pod("p", owner=owner, labels=GOLD, **fields)]
+
+
+@pytest.mark.parametrize(
+    ("strict", "goes"),
+    [({"ignore_owners": ["Workflow"]}, True), ({"ignore_owners": ["Workflow"], "notice": "1d"}, False), ({}, False)],
+)
+def test_a_custom_job_takes_another_policys_pod_only_if_that_policy_would(strict, goes):
+    policies = [{**STRICT, "succeeded_ttl": "1h", **strict}, {**REST, "job_kinds": ["Workflow"]}]
+
+    assert (actions(plan_for(workflow_with_pod(), policies=policies))["Workflow/w"] == "delete") == goes
+
+
+def test_what_goes_with_another_policys_owner_is_shown_so_unless_its_group_is_protected():
+    driver = pod("driver")
+    workers = [
+        pod("worker", owner=driver, job="a", labels=GOLD),
+        pod("marked", job="a", labels={**GOLD, "kubesweep/keep": "true"}),
+    ]
+    policies = [{**STRICT, "succeeded_ttl": "1h", "group_by": ["job"]}, REST]
+
+    assert actions(plan_for([driver, workers[0]], policies=policies)) == {
+        "Pod/driver": "delete",
+        "Pod/worker": "cascade",
+    }
+    assert actions(plan_for([driver, *workers], policies=policies))["Pod/driver"].startswith("keep")
+
+
+UNUSED = {"name": "junk", "unused_kinds": ["ConfigMap", "Secret"], "names": ["*"], "notice": 0}
+OTHER_LABEL = {"name": "junk", "label_selectors": ["app"], "group_by": ["app"], "kinds": ["ConfigMap"]}
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0), (0, 2)])
+def test_a_companion_stays_by_the_labels_of_the_policy_that_has_its_pod(order):
+    manifests = [pod("p", "Running", job="a"), *(obj("ConfigMap", job, job=job, labels={"app": job}) for job in "ab")]
+    policies = [({"name": "jobs", **BY_LABEL}, UNUSED, OTHER_LABEL)[index] for index in order]
+
+    found = actions(plan_for(manifests, policies=policies))
+
+    assert (found["ConfigMap/a"].split()[0], found["ConfigMap/b"]) == ("keep", "delete")
+
+
+@pytest.mark.parametrize("task", [{"label_selectors": ["tier"]}, {"preset": "auto"}, {"preset": "any"}], ids=str)
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_entry_for_unused_objects_gets_those_and_no_job_wherever_it_stands(task, order):
+    manifests = [pod("p", labels=GOLD), obj("Secret", "s", labels=GOLD)]
+    policies = [
+        UNUSED,
+        {**REST, "succeeded_ttl": "30d", "kinds": ["Service"] if "label_selectors" in task else ["Secret"]},
+    ]
+
+    assert actions(plan_for(manifests, **task, policies=policies[::order])) == {"Pod/p": "keep", "Secret/s": "delete"}

@@ -147,6 +147,12 @@ def test_a_shared_option_is_doubted_only_if_it_is_of_use_to_no_policy():
     ]
 
 
+def test_an_option_for_jobs_is_doubted_in_a_policy_that_selects_none():
+    entry = {"name": "junk", "unused_kinds": ["Secret"], "names": ["a"], "notice": "0s", "failed_ttl": "1h"}
+
+    assert warnings(policies=[entry]) == ["policies[junk]: failed_ttl has no effect in a policy that selects no jobs."]
+
+
 def test_an_edit_at_the_top_of_the_settings_of_one_policy_counts_as_in_format_1():
     settings = {**options_for().as_json(), "keep_when": "metadata.name", "exclude_namespaces": ["ci"]}
 
