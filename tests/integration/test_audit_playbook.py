@@ -95,3 +95,25 @@ def test_a_scoped_audit_is_gated_and_its_plan_deletes_no_suspect(scene, ansible)
     starter = yaml.safe_load((ansible.folder / "out/east.policies.yml").read_text())
     assert starter["k8s_orphans_namespaces"] == [scene.namespace]
     assert scene.names() == {"Secret/forgotten"}
+
+
+def test_a_fleet_adds_up_its_suspects_and_a_json_callback_gets_no_plain_text(scene, ansible):
+    scene.secret("forgotten")
+    (ansible.folder / "stats_json.py").write_text(
+        "import json\n"
+        "from ansible.plugins.callback import CallbackBase\n"
+        "class CallbackModule(CallbackBase):\n"
+        "    CALLBACK_VERSION, CALLBACK_TYPE = 2.0, 'stdout'\n"
+        "    def v2_playbook_on_stats(self, stats):\n"
+        "        print(json.dumps(stats.custom['_run']['k8s_orphans']))\n"
+    )
+    env = {"ANSIBLE_CALLBACK_PLUGINS": ansible.folder, "ANSIBLE_STDOUT_CALLBACK": "stats_json"}
+    variables = {"hosts": "all", "namespaces": scene.namespace, "report_dir": "out"}
+
+    run = ansible.playbook("audit", "-i", "east,west", *AT_ONCE, env=env, **variables)
+
+    assert run.status == 0, run.output
+    assert "Audit:" not in run.output
+    assert json.loads(run.output.splitlines()[-1])["suspects_by_reason"] == {"unused": 2}
+    assert "in 2 clusters; 2 suspects" in (ansible.folder / "out/index.md").read_text()
+    assert {path.name for path in ansible.folder.glob("out/*.yml")} == {"east.policies.yml", "west.policies.yml"}

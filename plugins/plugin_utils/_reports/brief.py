@@ -10,7 +10,7 @@ from . import wording
 from .amounts import largest_first
 from .chat_text import cut, inert
 from .report import FailedScan, Report, Title
-from .suspects import path_of, worth
+from .suspects import held_by, path_of, worth
 
 _MAX_LINES = 9
 _MAX_LINE = 220
@@ -49,7 +49,7 @@ def _suspects(report: Report) -> Iterator[str]:
     if not report.suspects:
         return
     reasons = [f"{inert(reason)} {count:,}" for reason, count in largest_first(report.suspects_by_reason)]
-    totals = wording.joined(wording.first_of(reasons, _MAX_LISTED), worth(report.suspects, inert))
+    totals = wording.joined(wording.first_of(reasons, _MAX_LISTED), worth(held_by(report.suspects), inert))
     yield f"Suspects, which a cleanup never deletes: {totals}"
     largest = [f"{inert(suspect['kind'])} {inert(path_of(suspect))}" for suspect in report.suspects[:_MAX_LISTED]]
     yield f"Largest suspects: {', '.join(largest)}"

@@ -17,4 +17,4 @@ def suspect_data(report: Report) -> str:
 
 def _row(suspect: Document) -> tuple[str, ...]:
     what = suspect["kind"], path_of(suspect), suspect["reason"], suspect["detail"]
-    return tuple(map(printable, (*what, roughly(suspect["age_seconds"]), worth([suspect]), suspect["remedy"])))
+    return tuple(map(printable, (*what, roughly(suspect["age_seconds"]), worth(suspect), suspect["remedy"])))

@@ -14,7 +14,7 @@ from .amounts import money, phrase
 from .markdown_blocks import code, command, document, freed, listing, long_code, message, short_code, table, tally
 from .report import FailedScan, Outcome, Report, Title
 from .scope import Policy
-from .suspects import NEVER_DELETED, WHERE_THE_REST_IS, path_of, shortlist, worth
+from .suspects import NEVER_DELETED, WHERE_THE_REST_IS, held_by, path_of, shortlist, worth
 from .teams import Team
 
 _MAX_ORPHANS = 50
@@ -70,7 +70,7 @@ def _figures(report: Report) -> Iterator[str]:
         "Orphans by namespace": tally(summary["by_namespace"]),
         "Orphans by failure": tally(report.by_failure),
         "Suspects by reason": tally(report.suspects_by_reason),
-        "Suspects hold": worth(report.suspects, short_code),
+        "Suspects hold": worth(held_by(report.suspects), short_code),
     }
     yield "\n".join(f"- **{label}:** {line}" for label, line in lines.items() if line)
 
@@ -116,7 +116,7 @@ def _suspects(report: Report) -> Iterator[str]:
     yield f"They look like junk, but no policy takes them. {NEVER_DELETED}"
     for suspect in listed:
         what = code(f"{suspect['kind']} {path_of(suspect)}", max_bytes=400)
-        facts = wording.joined(roughly(suspect["age_seconds"]), worth([suspect], short_code))
+        facts = wording.joined(roughly(suspect["age_seconds"]), worth(suspect, short_code))
         yield f"Suspect {what} ({facts}): {code(wording.why(suspect['reason'], suspect['detail']), max_bytes=500)}"
         yield command(suspect["remedy"])
     if hidden := len(report.suspects) - len(listed):

@@ -90,7 +90,8 @@ def _reclaimable_gauges(
 def _suspect_gauges(report: Report) -> Iterator[Gauge]:
     if not report.is_audit:
         return
-    held = held_by(report.suspects)
+    together = held_by(report.suspects)
+    held = {**together["holds"], "monthly_cost": together["monthly_cost"]}
     yield Gauge("suspects", "Objects that look like junk, and that no policy takes.", _one(len(report.suspects)))
     yield Gauge("suspects_by_reason", "Suspects by reason.", _largest("reason", report.suspects_by_reason))
     for key, name, noun in _RECLAIMABLE:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 
 from ...module_utils._plan.schema import Document
 from .amounts import monthly, phrase, total
+from .wording import joined
 
 NEVER_DELETED = "A cleanup never deletes a suspect. To remove one, check that it is junk and run its command."
 WHERE_THE_REST_IS = "The html, csv and json reports list them all."
@@ -17,16 +18,17 @@ def path_of(suspect: Document) -> str:
 
 
 def held_by(suspects: Sequence[Document]) -> Document:
-    """With `monthly_cost`, which is None without prices."""
-    costs = [cost for suspect in suspects if (cost := suspect.get("monthly_cost")) is not None]
-    held = total([suspect.get("holds") or {} for suspect in suspects])
-    return {**held, "cpu": round(held["cpu"], 6), "monthly_cost": round(sum(costs), 6) if costs else None}
+    """All of them together, in the shape of one. A suspect namespace already holds what the suspects in it do."""
+    namespaces = {suspect["name"] for suspect in suspects if suspect["kind"] == "Namespace"}
+    counted = [suspect for suspect in suspects if suspect.get("namespace") not in namespaces]
+    costs = [cost for suspect in counted if (cost := suspect.get("monthly_cost")) is not None]
+    held = total([suspect.get("holds") or {} for suspect in counted])
+    return {"holds": {**held, "cpu": round(held["cpu"], 6)}, "monthly_cost": round(sum(costs), 6) if costs else None}
 
 
-def worth(suspects: Sequence[Document], quote: Callable[[str], str] = str) -> str:
+def worth(holder: Document, quote: Callable[[str], str] = str) -> str:
     """Such as "8 CPU, 64 GiB memory; 310.50 a month"."""
-    held = held_by(suspects)
-    return "; ".join(filter(None, (phrase(held, quote), monthly(held["monthly_cost"]))))
+    return joined(phrase(holder.get("holds") or {}, quote), monthly(holder.get("monthly_cost")))
 
 
 def shortlist(suspects: Sequence[Document], limit: int) -> list[Document]:

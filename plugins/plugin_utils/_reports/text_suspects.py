@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from ...module_utils._objects.times import roughly
 from .amounts import largest_first
 from .report import Report
-from .suspects import NEVER_DELETED, WHERE_THE_REST_IS, path_of, shortlist, worth
+from .suspects import NEVER_DELETED, WHERE_THE_REST_IS, held_by, path_of, shortlist, worth
 from .wording import first_of, joined, why
 
 _MAX_SUSPECTS = 10
@@ -17,7 +17,7 @@ _MAX_SUSPECTS = 10
 def totals(report: Report) -> Iterator[str]:
     if counts := largest_first(report.suspects_by_reason):
         yield f"Suspects by reason: {first_of([f'{reason} {count:,}' for reason, count in counts], _MAX_SUSPECTS)}"
-    if held := worth(report.suspects):
+    if held := worth(held_by(report.suspects)):
         yield f"Suspects hold: {held}"
 
 
@@ -28,7 +28,7 @@ def listing(report: Report) -> Iterator[str]:
     yield NEVER_DELETED
     first_with: dict[str, int] = {}
     for number, suspect in enumerate(listed, 1):
-        facts = joined(roughly(suspect["age_seconds"]), worth([suspect]))
+        facts = joined(roughly(suspect["age_seconds"]), worth(suspect))
         first = first_with.setdefault(suspect["remedy"], number)
         yield ""
         yield f"{number:2}. {suspect['kind']} {path_of(suspect)} ({facts})"

@@ -16,7 +16,7 @@ from .report_files import write_report
 from .starter import starter
 from .variables import PREFIX
 
-_SEAL = "# An audit replaces this file only until you edit it. Checksum: "
+_SEAL = "## An audit replaces this file only until you edit it. Checksum: "
 
 
 def finish_audit(run: HostRun, report: Report) -> str:

@@ -73,7 +73,7 @@ def drafts(report: Report) -> list[Draft]:
         rest.options["name"] = _free_name("rest", set(by_name))
 
     _offer_rules(report, {name: draft for name, draft in by_name.items() if draft.is_on}, rest)
-    return [*systems, *_for_unused(report, {*by_name, rest.options["name"]}), rest]
+    return [*systems, *_for_unused(report, rest, {*by_name, rest.options["name"]}), rest]
 
 
 def _scope_of(settings: Document) -> Json:
@@ -135,12 +135,13 @@ def _offer_rules(report: Report, systems: dict[str, Draft], rest: Draft) -> None
             draft.offers["job_kinds"] = own, _OWNER_NOTE
 
 
-def _for_unused(report: Report, taken: set[str]) -> Iterator[Draft]:
+def _for_unused(report: Report, rest: Draft, taken: set[str]) -> Iterator[Draft]:
     """One for each namespace and kind, so that no name reaches an object that the audit did not accuse."""
     names: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
     for suspect in report.suspects:
         if suspect["reason"] == "unused" and suspect["kind"] in _UNUSED_KINDS:
             names[suspect["namespace"], suspect["kind"]].append(suspect["name"])
+    protections: Json = {name: rest.options[name] for name in ("keep_when", "references") if name in rest.options}
     for number, ((namespace, kind), found) in enumerate(list(names.items())[:_MAX_UNUSED_POLICIES], 1):
         note = "Deletes these after a week's notice, if nothing uses them by then."
         if kind == VOLUME_CLAIM.name:
@@ -148,4 +149,4 @@ def _for_unused(report: Report, taken: set[str]) -> Iterator[Draft]:
         if found[_MAX_NAMES:]:
             note += f" The reports name {len(found) - _MAX_NAMES:,} more."
         options = {"name": _free_name(f"unused-{number}", taken), "namespaces": [namespace], "unused_kinds": [kind]}
-        yield Draft(note, {**options, "names": found[:_MAX_NAMES], "notice": "7d"}, is_on=False)
+        yield Draft(note, {**options, "names": found[:_MAX_NAMES], "notice": "7d", **protections}, is_on=False)

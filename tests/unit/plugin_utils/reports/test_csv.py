@@ -119,6 +119,7 @@ def test_the_facts_follow_the_first_columns():
         ("ended_reason", "OOMKilled"),
         ("ended_exit_code", "137"),
         ("ended_node", "node-1"),
+        ("rule", ""),
         ("label:team", "web"),
     ]
 

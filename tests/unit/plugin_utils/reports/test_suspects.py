@@ -69,6 +69,12 @@ def test_the_console_shows_a_shared_remedy_once():
     assert (text.count("kubectl both"), text.count("The command of 1 covers it too.")) == (1, 1)
 
 
+def test_what_a_suspect_namespace_holds_counts_once():
+    whole = suspect("ci", "namespace_expired", "Namespace", namespace=None, holds={"cpu": 5})
+    plan = audited(PLAN, [whole, suspect("in", holds={"cpu": 2}), suspect("out", namespace="ml", holds={"cpu": 1})])
+    assert "Suspects hold: 6 CPU\n" in orphan_report(plan, "text")
+
+
 def test_markdown_never_cuts_a_remedy():
     plan = audited(PLAN, [suspect("a", remedy="kubectl " + "x" * 3000)])
     assert code_blocks(plan) == []
