@@ -15,6 +15,7 @@ from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.parsing.dataloader import DataLoader
 from ansible.plugins.action import ActionBase
 
+from ..module_utils._ansible.awx_job import HANDED_OVER, own_awx_job
 from ..module_utils._ansible.invocation import Invocation, missing_library
 from ..module_utils._errors import OrphansError, shown
 from ..module_utils._objects.types import Json
@@ -97,6 +98,8 @@ class ClusterAction(ActionBase):
         )
 
     def _run_module(self, arguments: Json, task_vars: Json) -> Json:
+        if job_id := own_awx_job():
+            self._set(self._task, "environment", [*(self._task.environment or ()), {HANDED_OVER: job_id}])
         if not self._task.async_val:  # An async task is meant to outlive Ansible, and has a time limit of its own.
             self._undo.enter_context(self._worker.ending_with_ansible())
             if variables := self._worker.hand_over_timeout(same_clock=self._is_local):

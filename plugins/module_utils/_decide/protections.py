@@ -26,6 +26,13 @@ class ProtectionContext(t.NamedTuple):
 Protection = Callable[[Obj, ProtectionContext], "str | None"]
 
 
+def own_pod(obj: Obj, context: ProtectionContext) -> str | None:
+    """AWX does not tell a job which installation runs it, so another installation's job of that id stays too."""
+    job_id = context.rules.store.own_awx_job
+    is_own = job_id and isinstance(obj, Pod) and obj.labels.get("ansible-awx-job-id") == job_id
+    return f"{obj} runs this playbook, as AWX job {job_id}" if is_own else None
+
+
 def marked(obj: Obj, context: ProtectionContext) -> str | None:
     checks = [(obj, KEEP_MARKERS)]
     if namespace := context.rules.store.namespace(obj.namespace):
@@ -143,7 +150,7 @@ def _unreadable(obj: Obj) -> Collection[None]:
 
 
 # The first that applies gives the reason.
-PROTECTIONS: tuple[Protection, ...] = (marked, keep_when, user_claim, in_use, owned, managed, unverified)
+PROTECTIONS: tuple[Protection, ...] = (own_pod, marked, keep_when, user_claim, in_use, owned, managed, unverified)
 # Releasing a claim's devices deletes nothing, so only an explicit wish holds it back.
 RELEASE_PROTECTIONS: tuple[Protection, ...] = (marked, keep_when)
 

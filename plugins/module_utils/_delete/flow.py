@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 from functools import partial
 
+from .._ansible.awx_job import own_awx_job
 from .._cluster.cluster import Cluster
 from .._cluster.event_loop import EventLoop
 from .._cluster.loader import SnapshotLoader
@@ -91,6 +92,7 @@ class Deletion:
         loader = loop.call(partial(SnapshotLoader, cluster, scan_options))
         backend = self._open_backend(cluster, loader)
         files.callback(backend.close)
+        backend.store.own_awx_job = own_awx_job()  # Another job may have made the plan.
         contexts = Contexts(backend.store, scan_options.policies)
         files.callback(lambda: ledger.warnings.update(contexts.some_warnings()))
         if gaps := unseen(backend.store, scan_options.policies, self._plan.unlisted):

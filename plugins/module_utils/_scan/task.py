@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from .._ansible.awx_job import own_awx_job
 from .._ansible.invocation import Invocation
 from .._audit.audit import Audit
 from .._audit.suspects import with_suspects
@@ -53,6 +54,7 @@ def scan(connect: Callable[[], Cluster], given: Json, warn: Callable[[str], None
     loader = SnapshotLoader(cluster, options, audit.policy if audit else None)
     scope = NamespaceScope(options, entries, loader)
     store = loader.snapshot(scope.to_list, must_exist=not options.task.only_namespaces)
+    store.own_awx_job = own_awx_job()
     warnings = list(scope.check(store))
 
     grouping = Grouping(store, options.policies)
