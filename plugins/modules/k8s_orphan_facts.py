@@ -33,7 +33,8 @@ options:
         O(driver_kinds) are joined.
       - V(auto) is one policy for each job system's preset, and then one for V(any).
     type: str
-    choices: [any, dstack, armada, buildkite, gitlab_runner, spark, airflow, jenkins, arc, tekton, argo, ray, auto]
+    choices: [any, dstack, armada, buildkite, gitlab_runner, spark, airflow, awx, prefect, dagster, jenkins, arc,
+      tekton, argo, ray, auto]
   policies:
     description:
       - An ordered list of policies for one scan. The first that selects an object has it, and its whole group.
@@ -224,15 +225,21 @@ options:
     type: dict
     suboptions:
       type:
-        description: V(dstack) gives active ids, V(buildkite) cancelled ids, and V(http) either.
+        description: V(dstack), V(awx) and V(prefect) give active ids, V(buildkite) cancelled ids, and V(http) either.
         type: str
         required: true
-        choices: [dstack, buildkite, http]
+        choices: [dstack, buildkite, awx, prefect, http]
       url:
-        description: The dstack server, the JSON endpoint, or Buildkite's agent API if not the public one.
+        description:
+          - The dstack server, the JSON endpoint, or Buildkite's agent API if not the public one.
+          - For V(awx), the server, or the root of its API if that is not C(/api/v2).
+          - For V(prefect), the value of C(PREFECT_API_URL).
         type: str
       token:
-        description: A dstack user token, a Buildkite agent token, or an optional bearer token for V(http).
+        description:
+          - A dstack user token, a Buildkite agent token, or an optional bearer token for V(http).
+          - For V(awx), a token that may read, best a system auditor's.
+          - For V(prefect), an API key of Prefect Cloud, or the server's C(USER:PASSWORD) if it has one.
         type: str
       ca_cert:
         description: The CA certificates to trust.
@@ -246,6 +253,10 @@ options:
       stack_key:
         description: For V(buildkite), the key of a registered stack.
         type: str
+      grace:
+        description: For V(awx) and V(prefect), how long a job still counts as active after its end. By default V(5m).
+        type: raw
+        version_added: 0.2.0
       active_query:
         description: For V(http), JMESPath that gives the list of active ids.
         type: str

@@ -6,12 +6,20 @@ from __future__ import annotations
 from .._errors import OrphansError
 from .._objects.types import Json
 from .._options.declaration import DURATION, FLAG, PATH, SECRET_TEXT, TEXT
+from .awx import Awx
 from .buildkite import Buildkite
 from .dstack import Dstack
 from .http_json import HttpJson
+from .prefect import Prefect
 from .source import JobSource
 
-JOB_SOURCES: dict[str, type[JobSource]] = {"dstack": Dstack, "buildkite": Buildkite, "http": HttpJson}
+JOB_SOURCES: dict[str, type[JobSource]] = {
+    "dstack": Dstack,
+    "buildkite": Buildkite,
+    "awx": Awx,
+    "prefect": Prefect,
+    "http": HttpJson,
+}
 
 JOB_SOURCE_OPTION: Json = {
     "type": "dict",
@@ -23,6 +31,7 @@ JOB_SOURCE_OPTION: Json = {
         "timeout": DURATION,
         "project": TEXT,
         "stack_key": {**TEXT, "no_log": False},
+        "grace": DURATION,
         "active_query": TEXT,
         "cancelled_query": TEXT,
         "single_page": FLAG,

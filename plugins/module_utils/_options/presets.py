@@ -51,8 +51,33 @@ PRESETS: dict[str, Json] = {
         "label_selectors": ["dag_id", "task_id", "try_number", "airflow_version"],
         "group_by": ["dag_id", "task_id", "run_id", "try_number", "map_index"],
         "kinds": [],
+        "main_containers": ["base"],
         # A deferred or retried task comes back for its pod, and labels it once it has the result.
         "unread_when": "metadata.labels.kubernetes_pod_operator && !(metadata.labels.already_checked)",
+    },
+    "awx": {
+        "label_selectors": ["ansible-awx", "ansible-awx-job-id"],
+        # Every installation counts its jobs from 1.
+        "group_by": ["ansible-awx-job-id", "ansible-awx"],
+        "job_id_label": "ansible-awx-job-id",
+        # Its only Secret is for pulling images, and all jobs with that credential share it.
+        "kinds": [],
+        "main_containers": ["worker"],
+    },
+    "prefect": {
+        "label_selectors": ["prefect.io/flow-run-id"],
+        "group_by": ["prefect.io/flow-run-id"],
+        # The worker makes a run's Secret before its Job, and gives it its owner only afterwards.
+        "kinds": ["Secret"],
+        "main_containers": ["prefect-job"],
+        "queue_label": "prefect.io/deployment-id",
+        "series_label": "prefect.io/deployment-id",
+    },
+    "dagster": {
+        # A run and its steps are one group, so the steps' Jobs stay while the run may read them.
+        "label_selectors": ["dagster/run-id"],
+        "group_by": ["dagster/run-id"],
+        "kinds": [],
     },
     "jenkins": {
         "label_selectors": ["kubernetes.jenkins.io/controller"],

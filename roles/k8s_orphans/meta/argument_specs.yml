@@ -19,8 +19,8 @@ argument_specs:
       k8s_orphans_preset:
         description:
           - Defaults for a job system.
-          - One of V(any), V(dstack), V(armada), V(buildkite), V(gitlab_runner), V(spark), V(airflow), V(jenkins), V(arc),
-            V(tekton), V(argo) and V(ray).
+          - One of V(any), V(dstack), V(armada), V(buildkite), V(gitlab_runner), V(spark), V(airflow), V(awx), V(prefect),
+            V(dagster), V(jenkins), V(arc), V(tekton), V(argo) and V(ray).
           - A list of them makes one policy for each. C(auto) makes one for each job system, and one for the rest.
         type: raw
       k8s_orphans_namespaces:

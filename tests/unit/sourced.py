@@ -1,0 +1,21 @@
+"""A cluster on paper, judged with a job source's answer as in a scan."""
+
+from plugins.module_utils._decide.contexts import Contexts
+from plugins.module_utils._decide.judging import judge
+from plugins.module_utils._objects.store import Store
+from plugins.module_utils._options.resolving import entries_of
+from plugins.module_utils._scan.job_ids import JobIds
+
+from .world import NOW, policy_for, read
+
+
+def ask(manifests, **given):
+    """Each group's first member to "state reason", and the warnings."""
+    job_ids = JobIds(*entries_of(given))
+    policy = job_ids.fit(policy_for(**given))
+    store = Store(NOW, [read(manifest, policy) for manifest in manifests])
+    groups = Contexts(store, [policy]).grouping.groups({})
+    policy = job_ids.ask(policy, groups)
+    verdicts = judge(groups, Contexts(store, [policy]))
+    job_ids.check(policy, verdicts)
+    return {v.group.members[0].name: f"{v.state} {v.why.reason}" for v in verdicts}, job_ids.warnings
