@@ -1,4 +1,4 @@
-"""Each preset on objects like its system's own; tests/real checks three. A scene returns exactly what must go."""
+"""Each preset on objects like its system's own; tests/real checks four. A scene returns exactly what must go."""
 
 import time
 
@@ -6,6 +6,7 @@ import pytest
 
 from plugins.module_utils._options.presets import PRESETS
 from tests.harness.ansible import delete_task, scan_task
+from tests.harness.job_systems import awx_labels
 from tests.harness.scene import HOUR, Scene, airflow_labels, dstack_objects, owned_by
 
 KINDS = ("Pod", "Job", "Service", "Secret", "Ingress", "ConfigMap", "PersistentVolumeClaim")
@@ -83,6 +84,32 @@ def airflow(scene):
     return {"Pod/old", "Pod/forgotten", "Pod/checked"}
 
 
+def awx(scene):
+    for job_id, (run, phase) in enumerate(RUNS.items(), 1):
+        scene.pod(run, phase, labels=awx_labels(job_id))
+    scene.secret("automation-0b5c7-image-pull-secret-1")
+    return {"Pod/old"}
+
+
+def prefect(scene):
+    for run, phase in RUNS.items():
+        labels = {"prefect.io/flow-run-id": run}
+        scene.pod(run, phase, labels=labels, **owned_by(scene.job(run, labels=labels)))
+    scene.finish_job("old")
+    scene.secret("stranded-env", labels={"prefect.io/flow-run-id": "stranded"})
+    scene.secret("prefect-worker-api-key")
+    return {"Pod/old", "Job/old", "Secret/stranded-env"}
+
+
+def dagster(scene):
+    for run in RUNS:
+        for part in ("run", "step"):
+            scene.job(f"{run}-{part}", labels={"dagster/run-id": run})
+    for name in ("old-run", "old-step", "live-step"):
+        scene.finish_job(name)
+    return {"Job/old-run", "Job/old-step"}
+
+
 def jenkins(scene):
     labels = {"jenkins": "slave", "kubernetes.jenkins.io/controller": "https___ci_example_comx"}
     stamp = {"kubernetes.jenkins.io/last-refresh": str(int(time.time() * 1000))}
@@ -128,7 +155,10 @@ def argo(scene):
 
 SCENES = {
     build.__name__.rstrip("_"): build
-    for build in (any_, dstack, armada, buildkite, gitlab_runner, spark, airflow, jenkins, arc, tekton, argo)
+    for build in (
+        *(any_, dstack, armada, buildkite, gitlab_runner, spark, airflow),
+        *(awx, prefect, dagster, jenkins, arc, tekton, argo),
+    )
 }
 
 
