@@ -18,6 +18,7 @@ REQUIREMENTS = {
     "rulebook": ("ansible-rulebook==1.3.2", "ansible-core==2.19.15", "kubernetes==37.0.3", "jmespath==1.1.0"),
     "spark": ("pyspark==4.3.0",),
     "airflow": ("apache-airflow==3.3.2", "apache-airflow-providers-cncf-kubernetes==12.0.0"),
+    "prefect": ("prefect==3.9.8", "prefect-kubernetes==0.8.1"),
 }
 
 
