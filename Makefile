@@ -50,7 +50,7 @@ integration: binaries ## Tests through ansible-playbook against a real API serve
 test-browser: venv ## The HTML report in headless Chromium
 	$(RUN) pytest tests/browser -q $(ARGS)
 
-test-real: binaries ## The presets against the real dstack, Spark and Airflow
+test-real: binaries ## The real dstack, Spark, Airflow, Prefect and ansible-rulebook
 	$(RUN) tests.real $(ARGS)
 
 soak: binaries ## 1,000,000 simulated jobs, then 10,000 real ones that come and go beside cleanups

@@ -162,7 +162,8 @@ SCENES = {
 }
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+# ray needs the garbage collector, and is in test_junk.py.
+@pytest.mark.parametrize("preset", [preset for preset in PRESETS if preset != "ray"])
 def test_preset(scene, ansible, preset):
     must_go = SCENES[preset](scene)
     must_stay = scene.names(*KINDS) - must_go
