@@ -20,7 +20,7 @@ help: ## List the targets
 venv:
 	@test -f "$(VENV)/complete" || { \
 	  echo "Making a virtual environment in $(VENV)" && "$(PYTHON)" -m venv --clear "$(VENV)" && \
-	  $(RUN) pip install --quiet --requirement requirements-dev.txt && touch "$(VENV)/complete"; }
+	  $(RUN) pip install --quiet --no-compile --requirement requirements-dev.txt && touch "$(VENV)/complete"; }
 
 binaries: venv
 	@$(RUN) tests.harness.binaries >/dev/null
@@ -42,7 +42,7 @@ types: venv ## mypy
 	$(RUN) mypy
 
 unit: venv ## Tests of pure logic
-	$(RUN) pytest tests/unit -q $(ARGS)
+	$(RUN) pytest tests/unit -q --numprocesses 2 $(ARGS)
 
 integration: binaries ## Tests through ansible-playbook against a real API server
 	$(RUN) pytest tests/integration -q --numprocesses 3 --dist loadfile $(ARGS)

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import secrets
 import shutil
 import socket
@@ -142,7 +143,11 @@ class ControlPlane:
 
     def _spawn(self, name: str, *flags: str) -> subprocess.Popen:
         with open(self.folder / f"{name}.log", "ab") as log:
-            return subprocess.Popen([program(name), *flags], stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+            # Short-lived, so they can spare most of their garbage collection.
+            environment = {**os.environ, "GOGC": "400"}
+            return subprocess.Popen(
+                [program(name), *flags], env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
 
     def kubeconfig_document(
         self, user: str | dict = "sweeper", namespace: str = "default", url: str | None = None

@@ -31,7 +31,8 @@ def pod_status(phase: str, age: float, waiting: str | None = None, container: st
     elif phase == "Running":
         state = {"running": {"startedAt": ago(age)}}
     else:
-        state = {"terminated": {"exitCode": int(phase == "Failed"), "startedAt": ago(age + 60), "finishedAt": ago(age)}}
+        end = {"exitCode": 1, "reason": "Error"} if phase == "Failed" else {"exitCode": 0, "reason": "Completed"}
+        state = {"terminated": {**end, "startedAt": ago(age + 60), "finishedAt": ago(age)}}
     status = {"name": container, "image": "busybox", "imageID": "", "ready": False, "restartCount": 0, "state": state}
     return {"phase": phase, "startTime": ago(age + 60), "containerStatuses": [status]}
 
