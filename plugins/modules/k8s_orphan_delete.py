@@ -24,6 +24,7 @@ attributes:
   check_mode:
     details:
       - It sends no write, so it cannot foresee a refusal by permissions, admission or a disruption budget.
+      - It checks O(archive_dir), but asks for no log and writes no record.
       - It expects pods to stop in time and finalizers to stay.
   diff_mode:
     support: full
@@ -110,6 +111,28 @@ options:
     description: Back up Secrets too, with their data.
     type: bool
     default: false
+  archive_dir:
+    description:
+      - Before a pod goes, write here C(NAMESPACE/POD-UID/record.json) and a C(CONTAINER.log) for each container, with
+        mode 0600. The record has the verdict, the policy, and the pod without its literal environment values.
+      - If a log is refused, a kubelet does not answer or a file cannot be written, the group stays and the task fails.
+        A log that no longer exists is only noted.
+      - Logs are stored as they are, and can hold secrets. It needs C(get) on C(pods/log).
+    type: path
+    version_added: 0.2.0
+  log_lines:
+    description:
+      - How many of each log's last lines to keep, by default 2000. A file holds at most 10 MiB.
+      - With V(0), no log is asked for. It needs O(archive_dir).
+    type: int
+    version_added: 0.2.0
+  events:
+    description:
+      - Create one Kubernetes Event for each group that is announced or deleted, with the reason and the policy.
+      - It needs C(create) on C(events). A refusal only warns.
+    type: bool
+    default: false
+    version_added: 0.2.0
   journal:
     description: A file to which one JSON line is appended for each write, as it happens. Its folder is made.
     type: path
@@ -146,6 +169,8 @@ deleted:
   description:
     - What this run removed, itself or through garbage collection.
     - Every list holds C(group), C(kind), C(namespace), C(name) and C(uid).
+    - With O(archive_dir), a pod in any list has the path of its C(record). Those of pods that are in no list, because
+      they go with an owner, are in that owner's C(cascade_records).
   returned: unless the arguments are invalid
   type: list
   elements: dict

@@ -10,7 +10,7 @@ import threading
 import time
 import typing as t
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from email.utils import parsedate_to_datetime
 
 from .._errors import OrphansError
@@ -29,6 +29,7 @@ _ATTEMPTS = {"unreachable": 8, "broken": 5, "timeout": 3, "server": 6, "throttle
 _ATTEMPTS_AT_FIRST_CONTACT = 3
 _LONGEST_BACKOFF = 5.0
 _LONGEST_RETRY_AFTER = 60.0
+_PIECE = 2**16
 
 _CA_ADVICE = "Check ca_cert, or the kubeconfig's certificate-authority."
 # By OpenSSL's code for why it rejects a certificate. Without one, the handshake failed in another way.
@@ -62,7 +63,7 @@ class Client:
     def __init__(self, connect: Callable[[], Connection], timeout: float) -> None:
         self._connect = connect
         self.connection = connect()
-        self._timeout = timeout
+        self.timeout = timeout
         self._date: str | None = None
         self._renewal = threading.Lock()
         self._paused_until = 0.0
@@ -132,6 +133,25 @@ class Client:
         if rest.strip():
             yield rest
 
+    def download(self, path: str) -> Generator[bytes, None, None]:
+        """A reply that may be of any size, in pieces. It never tries again."""
+        if self.outage:
+            raise ApiError(self.outage)
+        connection = self.connection
+        headers = connection.headers.copy()
+        headers.discard("Accept-Encoding")  # A small piece could unpack to any size.
+        headers["Accept"] = f"{JSON}, */*"
+        reply = self._send(connection, "GET", path, headers=headers, timeout=self.timeout, preload_content=False)
+        try:
+            if reply.status != 200:
+                raise _refusal(reply, _status_in(reply.read(_PIECE)), connection.server)
+            yield from reply.stream(_PIECE)
+        except (transport.HTTPError, OSError) as error:
+            raise _transport_failure(error, connection, self.timeout) from None
+        finally:
+            reply.close()
+            reply.release_conn()
+
     def give_up(self, error: object) -> None:
         """Fail every later request at once. Thousands may be queued, and each would sit through the same retries."""
         self.outage = self.outage or str(error)
@@ -169,7 +189,7 @@ class Client:
         if body is not None:
             headers["Content-Type"] = "application/merge-patch+json" if method == "PATCH" else JSON
         content = None if body is None else json.dumps(body).encode()
-        reply = self._send(connection, method, path, body=content, headers=headers, timeout=self._timeout)
+        reply = self._send(connection, method, path, body=content, headers=headers, timeout=self.timeout)
         self._date = reply.headers.get("Date", self._date)
         try:
             document = json.loads(reply.data)
@@ -212,6 +232,14 @@ def _innermost(error: BaseException) -> BaseException:
 def _cause(error: BaseException) -> str:
     error = _innermost(error)
     return str(getattr(error, "verify_message", None) or getattr(error, "strerror", None) or error).rstrip(".")
+
+
+def _status_in(body: bytes) -> Json:
+    try:
+        document = json.loads(body)
+    except ValueError:
+        return {}
+    return document if isinstance(document, dict) else {}
 
 
 def _refusal(reply: t.Any, status: Json, server: str) -> ApiError:

@@ -54,6 +54,9 @@ class Entry:
     obj: Obj | None = None  # as last seen, even if it has gone since; None if this run has never seen it
     records: tuple[Record, ...] = ()
     outlived_by_owners: bool = False  # It went before this run had written to any of its owners.
+    # In archive_dir: a pod's own record, and those of the pods that go with it and are in no list of the result
+    record_file: str | None = None
+    cascade_record_files: tuple[str, ...] = ()
     # Of the write under way
     write: Write | None = None  # sent, and not recorded yet
     troubles: Counter[str] | None = None

@@ -11,26 +11,32 @@ from .._ansible.awx_job import own_awx_job
 from .._cluster.cluster import Cluster
 from .._cluster.event_loop import EventLoop
 from .._cluster.loader import SnapshotLoader
+from .._cluster.pod_logs import PodLogs
 from .._decide.contexts import Contexts
 from .._decide.evidence import unseen
 from .._decide.verdicts import Reason
 from .._errors import OrphansError
+from .._objects.store import Store
 from .._objects.times import NEVER
 from .._options.delete import DeleteOptions
 from .._options.scan import ScanOptions
 from .._plan.limits import check_age, check_cluster, choose_groups, needs_fresher_ids
 from .._plan.reader import Plan, scan_options_of
+from .archive import Archive
 from .backend import Backend, CheckModeBackend, LiveBackend
 from .backup import Backup, refuse_unseen
 from .entries import State
+from .events import Events
 from .journal import Journal
 from .ledger import Ledger
 from .output_files import check_file, check_folder
+from .pod_record import RecordWriter, check_folders
 from .progress import Progress
 from .scheduler import Scheduler
 
 DRAIN_SECONDS = 3.0  # for which a run that has failed still listens for answers
 
+_OUTPUTS = {"journal": check_file, "progress_file": check_file, "backup_dir": check_folder, "archive_dir": check_folder}
 _INTERRUPTED = Reason("interrupted", "The run failed before it got this far")
 
 
@@ -61,7 +67,7 @@ class Deletion:
 
     def _run_in_time(self, connect: Callable[[], Cluster], files: ExitStack) -> None:
         options = self._options
-        for name, check in (("journal", check_file), ("progress_file", check_file), ("backup_dir", check_folder)):
+        for name, check in _OUTPUTS.items():
             if path := getattr(options, name):
                 check(name, path)
         if options.progress_file:
@@ -88,6 +94,8 @@ class Deletion:
             raise
         if not ledger.groups:
             return
+        if options.archive_dir:
+            loop.call(partial(check_folders, options.archive_dir, [group.planned for group in ledger.groups]))
 
         loader = loop.call(partial(SnapshotLoader, cluster, scan_options))
         backend = self._open_backend(cluster, loader)
@@ -109,6 +117,10 @@ class Deletion:
         if options.backup_dir:
             backup = Backup(cluster, loader, contexts, options.backup_dir, with_secrets=options.backup_secrets)
         scheduler = Scheduler(loop, backend, contexts, ledger, options, None if self._check_mode else backup)
+        scheduler.archive = self._open_archive(server, cluster, loader, backend.store)
+        if options.events and not self._check_mode:
+            events = scheduler.events = Events(cluster.client, lambda: backend.store.now)
+            files.callback(lambda: ledger.warnings.update(events.warnings()))
         if backup and self._check_mode:
             refuse_unseen(backup.unsaved(scheduler.likely_to_go()))
         elif backup:
@@ -127,6 +139,13 @@ class Deletion:
         if self._check_mode:
             return CheckModeBackend(self._loop.call(partial(loader.snapshot, namespaces)), self._loop, self._options)
         return LiveBackend(cluster.client, loader, self._loop, namespaces)
+
+    def _open_archive(self, server: str, cluster: Cluster, loader: SnapshotLoader, store: Store) -> Archive | None:
+        if self._check_mode or not self._options.archive_dir:
+            return None
+        logs = PodLogs(cluster.client, self._options.log_lines)
+        writer = RecordWriter(self._options.archive_dir, server, loader, logs)
+        return Archive(self._loop, store, self._ledger, self._options, writer.write, logs.has_tried)
 
     def _activity(self) -> str:
         return self._scheduler.activity if self._scheduler else "looking at the cluster"

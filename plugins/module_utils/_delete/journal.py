@@ -31,6 +31,8 @@ class Journal:
             "uid": entry.obj.uid if entry.obj else entry.planned.uid,
             "api_version": entry.planned.api_version,
             "reason": entry.group.planned.reason,
+            "detail": entry.group.planned.detail,
+            "policy": entry.group.planned.policy,
             "outcome": record.outcome.value,
         }
         data = json.dumps(line).encode() + b"\n"

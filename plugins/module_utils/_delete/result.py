@@ -33,6 +33,10 @@ def _row(entry: Entry, store: Store | None) -> Json:
     row, obj = identity(entry), entry.obj
     if entry.why:
         row.update({"message": entry.why.detail} if entry.state is State.ERROR else entry.why._asdict())
+    if entry.record_file:
+        row["record"] = entry.record_file
+    if entry.cascade_record_files:
+        row["cascade_records"] = sorted(entry.cascade_record_files)
     if isinstance(obj, Pod) and entry.state in (State.TERMINATING, State.BLOCKED):
         row.update(finalizers=list(obj.finalizers), node=obj.node)
     elif obj and store and entry.state is State.TERMINATING:

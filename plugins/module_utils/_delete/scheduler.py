@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from .._cluster.client import ApiError
 from .._cluster.event_loop import EventLoop
 from .._cluster.writing import CHANGES, REMOVALS, Outcome, Reply, Write
 from .._decide.contexts import Contexts
@@ -18,6 +19,7 @@ from .._errors import describe
 from .._objects.kinds import POD
 from .._objects.types import Obj, Ref, Workload
 from .._options.delete import DeleteOptions
+from .archive import Archive, Failure
 from .backend import Backend
 from .backup import Backup
 from .decisions import (
@@ -33,6 +35,7 @@ from .decisions import (
     stops,
 )
 from .entries import Entry, GroupDeletion, State
+from .events import Events
 from .ledger import Ledger
 from .limit import Limit
 from .refusals import Refusals
@@ -55,6 +58,8 @@ class Scheduler:
     ) -> None:
         self._loop, self._backend, self._ledger, self._options, self._backup = loop, backend, ledger, options, backup
         self._store = backend.store
+        self.archive: Archive | None = None
+        self.events: Events | None = None
         self._ready: deque[Entry | GroupDeletion] = deque()
         self._requests = self._delayed = 0
         self._waits = Waits(loop, self._store, options, self._resume)
@@ -68,7 +73,13 @@ class Scheduler:
     def activity(self) -> str:
         if self._requests or self._ready:
             return "deleting" if self._requests else "looking at the cluster"
+        if self._is_archiving:
+            return "writing records"
         return self._waits.describe() or "waiting to try again"
+
+    @property
+    def _is_archiving(self) -> bool:
+        return bool(self.archive and self.archive.is_busy)
 
     def likely_to_go(self) -> list[Obj]:
         """What the gate would pass now, in the groups that `limit` is likely to reach."""
@@ -87,7 +98,7 @@ class Scheduler:
     def wind_down(self, why: Reason) -> None:
         """Begin no other group and wait for no pod, but give those that are under way a moment to finish."""
         for group in self._ledger.groups:
-            if not self._limit.has_admitted(group):
+            if not self._limit.has_admitted(group) or (self.archive and self.archive.delays_start_of(group)):
                 self._halt(group, State.KEPT, why)
         self._waits.expire()
         end = self._loop.now() + _WIND_DOWN
@@ -99,6 +110,10 @@ class Scheduler:
     def drain(self, seconds: float) -> None:
         """Hear the answers to what has been sent, and send nothing more."""
         self._backend.close()
+        if self.archive:
+            self.archive.close()
+        if self.events:
+            self.events.close()
         end = self._loop.now() + seconds
         while self._requests and self._loop.now() < end:
             try:
@@ -109,7 +124,7 @@ class Scheduler:
     def _work(self, has_time: Callable[[], bool]) -> None:
         while has_time():
             has_more = self._dispatch()
-            if not (self._ready or self._requests or self._delayed or self._find_work()):
+            if not (self._ready or self._requests or self._delayed or self._is_archiving or self._find_work()):
                 return
             self._loop.run_once(block=not (has_more or (self._ready and isinstance(self._ready[0], GroupDeletion))))
 
@@ -252,6 +267,8 @@ class Scheduler:
     def _prepare_and_send(self, entry: Entry, write: Write) -> None:
         if self._refusals.holds(entry, write) or not self._limit.admits(entry):
             return
+        if self.archive and self.archive.holds(entry, write, self._on_archived):
+            return
         if self._backup and write.action in REMOVALS and (unsaved := self._backup.unsaved([write.obj])):
             self._request(entry, partial(self._backup.save, unsaved), lambda _result: None)
             return
@@ -259,6 +276,22 @@ class Scheduler:
         entry.write = write
         self._requests += 1
         self._backend.send(entry, write, partial(self._on_reply, entry, write))
+
+    def _on_archived(self, entry: Entry, failure: Failure | None) -> None:
+        if failure and not entry.group.halted:
+            culprit = failure.entry if failure.entry.state is State.PENDING else entry
+            self._fail(culprit, failure.message)
+            self._halt(entry.group, State.BLOCKED, Reason("held", f"Waits for {culprit}"))
+        self._ready.appendleft(entry)
+
+    def _post_event(self, events: Events, entry: Entry, write: Write) -> None:
+        def finish(error: ApiError | None) -> None:
+            self._requests -= 1
+            events.note(error)
+
+        if request := events.request_for(entry.group.planned, write):
+            self._requests += 1
+            self._loop.submit(request, finish)
 
     def _on_reply(self, entry: Entry, write: Write, reply: Reply) -> None:
         self._requests -= 1
@@ -292,6 +325,8 @@ class Scheduler:
                     self._halt(other, State.KEPT, Reason("deferred", f"limit is {self._options.limit}"))
 
     def _on_accepted(self, entry: Entry, write: Write) -> None:
+        if self.events:
+            self._post_event(self.events, entry, write)
         if entry.is_mark:
             self._close(entry, State.ANNOUNCED if write.action == "announce" else State.WITHDRAWN)
             return

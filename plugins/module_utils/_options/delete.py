@@ -11,7 +11,7 @@ from .._errors import OrphansError
 from .._objects.times import Duration
 from .._objects.types import CustomJob, Obj, Pod
 from . import values as v
-from .declaration import COUNT, DURATION, FLAG, PATH, TEXT, TEXTS, option, read_given
+from .declaration import COUNT, DURATION, FLAG, PATH, TEXT, TEXTS, option, preset_option, read_given
 
 
 def _choice(default: str, *others: str) -> t.Any:
@@ -35,6 +35,10 @@ class DeleteOptions:
     concurrency: int = option(COUNT, v.at_least(1, at_most=256), 16)
     backup_dir: str | None = option(PATH, str)
     backup_secrets: bool = option(FLAG, v.flag, False)
+    archive_dir: str | None = option(PATH, str)
+    # If Ansible filled the default in, one that was typed without archive_dir could not be told from it.
+    log_lines: int = preset_option(COUNT, v.at_least(0, at_most=10_000_000), 2000)
+    events: bool = option(FLAG, v.flag, False)
     journal: str | None = option(PATH, str)
     progress_file: str | None = option(PATH, str)
 
@@ -43,6 +47,8 @@ class DeleteOptions:
         options = cls(**read_given(cls, given))
         if options.backup_secrets and not options.backup_dir:
             raise OrphansError("backup_secrets: it needs backup_dir.")
+        if "log_lines" in given and not options.archive_dir:
+            raise OrphansError("log_lines: it needs archive_dir.")
         return options
 
     def holds_companions(self, pod: Pod) -> bool:

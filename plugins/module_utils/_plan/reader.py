@@ -44,6 +44,7 @@ class PlannedGroup:
     age_seconds: int
     objects: tuple[PlannedObject, ...]
     policy: str | None  # Format 1 has only one, and does not name it.
+    detail: str | None  # It is only passed on, so a plan may lack it.
 
     @property
     def writes(self) -> bool:
@@ -125,6 +126,7 @@ def _group(raw: Document, position: int) -> PlannedGroup:
             age_seconds=raw["age_seconds"],
             objects=tuple(_planned_object(obj, namespace) for obj in raw["objects"]),
             policy=None if raw.get("policy") is None else v.text(raw["policy"]),
+            detail=raw["detail"] if isinstance(raw.get("detail"), str) else None,
         )
         if not group.id.startswith(f"{namespace}/"):
             raise ValueError(f"id {shown(group.id)} is not in namespace {namespace}")

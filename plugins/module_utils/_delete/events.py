@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The option `events`: one Kubernetes Event for each group, once its first notice or delete has been accepted."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+
+from .._cluster.client import JSON, ApiError, Client
+from .._cluster.writing import REMOVALS, Write
+from .._objects.times import format_time
+from .._objects.types import Json
+from .._plan.reader import PlannedGroup
+
+_COMPONENT = "kubesweep"
+_LONGEST_MESSAGE = 1024
+
+
+class Events:
+    def __init__(self, client: Client, now: Callable[[], float]) -> None:
+        self._client, self._now = client, now
+        self._due: set[str] = set()  # ids of groups
+        self._created = 0
+        self._failure: ApiError | None = None
+        self._closed = False
+
+    def request_for(self, group: PlannedGroup, write: Write) -> Callable[[], ApiError | None] | None:
+        """What to run in another thread now that this write has been accepted. Its result is for `note`."""
+        if write.action not in (*REMOVALS, "announce") or group.id in self._due:
+            return None
+        self._due.add(group.id)
+        return None if self._closed else partial(self._create, _event(group, write, self._now()))
+
+    def note(self, error: ApiError | None) -> None:
+        self._created += error is None
+        self._failure = self._failure or error
+        if error and error.trouble == "timeout":  # Each further one would keep a delete waiting as long.
+            self.close()
+
+    def close(self) -> None:
+        self._closed = True
+
+    def warnings(self) -> list[str]:
+        if not (missing := len(self._due) - self._created):
+            return []
+        return [f"events: {missing} of {len(self._due)} groups got no Event. {self._failure or 'The run ended first.'}"]
+
+    def _create(self, event: Json) -> ApiError | None:
+        """One attempt: another could start after the run has been told to stop."""
+        try:
+            path = f"/api/v1/namespaces/{event['metadata']['namespace']}/events"
+            self._client.attempt("POST", path, event, JSON, Counter())
+        except ApiError as error:
+            return error
+        return None
+
+
+def _event(group: PlannedGroup, write: Write, now: float) -> Json:
+    obj, is_notice = write.obj, write.action == "announce"
+    policy = f"policy {group.policy}, " if group.policy else ""
+    what = f"{'Gave notice to' if is_notice else 'Deleting'} group {group.id} ({policy}reason {group.reason})"
+    return {
+        "apiVersion": "v1",
+        "kind": "Event",
+        "metadata": {"generateName": f"{_COMPONENT}-", "namespace": obj.namespace},
+        "involvedObject": {
+            "apiVersion": obj.api_version,
+            "kind": obj.kind.name,
+            "namespace": obj.namespace,
+            "name": obj.name,
+            "uid": obj.uid,
+        },
+        "type": "Warning" if is_notice else "Normal",
+        "reason": "OrphanAnnounced" if is_notice else "OrphanDeleted",
+        "message": (f"{what}: {group.detail}" if group.detail else what)[:_LONGEST_MESSAGE],
+        "source": {"component": _COMPONENT},
+        "reportingComponent": _COMPONENT,
+        "firstTimestamp": format_time(now),
+        "lastTimestamp": format_time(now),
+        "count": 1,
+    }
