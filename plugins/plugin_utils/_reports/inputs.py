@@ -23,7 +23,8 @@ T = t.TypeVar("T")
 _NO_MESSAGE = "No message was given."
 _RESULT_ROW = {
     **dict.fromkeys(("group", "kind", "namespace", "name"), str),
-    **dict.fromkeys(("uid", "reason", "detail", "message", "node"), TEXT_OR_NONE),
+    **dict.fromkeys(("uid", "reason", "detail", "message", "node", "record"), TEXT_OR_NONE),
+    "cascade_records": schema.Maybe([str]),
 }
 _NOTICE_LISTS = ("announced", "withdrawn")  # A result that release 0.1 stored lacks them.
 _RESULT_COUNTS = {name: schema.Maybe(int) if name in _NOTICE_LISTS else int for name in RESULT_LISTS}

@@ -24,7 +24,7 @@ _MAX_LABELS = 5
 
 
 def render(report: Report) -> str:
-    sections = (_opening, _notes, _figures, _unfinished, _explanations, _teams, _suspects, _groups, _policies)
+    sections = (_opening, _notes, _figures, _unfinished, _explanations, _teams, _suspects, _groups, _records, _policies)
     return document(block for section in sections for block in section(report))
 
 
@@ -85,6 +85,15 @@ def _unfinished_row(settled: tuple[Document, Outcome]) -> tuple[str, ...]:
     row, outcome = settled
     why = wording.why(outcome.reason, outcome.detail)
     return code(row["group"]), code(f"{row['kind']} {row['name']}"), wording.spoken(outcome.name), code(why)
+
+
+def _records(report: Report) -> Iterator[str]:
+    def row(record: tuple[str, str]) -> tuple[str, str]:
+        return code(record[0]), code(record[1], max_bytes=500)
+
+    if report.records:
+        yield "### Records"
+        yield table(("Group", "Record"), report.records, row, _MAX_OTHER_ROWS)
 
 
 def _explanations(report: Report) -> Iterator[str]:

@@ -144,6 +144,12 @@ class Report:
     def suspects_by_reason(self) -> Counter[str]:
         return Counter(suspect["reason"] for suspect in self.suspects)
 
+    @cached_property
+    def records(self) -> list[tuple[str, str]]:
+        """The group and the path of each record that the delete wrote to its archive_dir."""
+        lists = (self.result[name] for name in RESULT_LISTS) if self.result else ()
+        return [(row["group"], path) for rows in lists for row in rows for path in _records_of(row)]
+
     def due_in(self, group: Document) -> float | None:
         """Seconds from the scan until time alone makes the group an orphan, and never less than one."""
         if not group.get("due_at") or group["state"] == "orphaned":
@@ -199,10 +205,15 @@ def failure_reasons(group: Document) -> list[str]:
     return list(dict.fromkeys(map(failure_reason, endings(group))))
 
 
+def _records_of(row: Document) -> list[str]:
+    return [path for path in (row.get("record"), *(row.get("cascade_records") or ())) if path]
+
+
 def _row_detail(row: Document) -> str:
     parts = [row.get("message") or row.get("detail")]
     if row.get("node"):
         parts.append(f"node {row['node']}")
     if row.get("finalizers"):
         parts.append(f"finalizers {', '.join(map(str, row['finalizers']))}")
+    parts += [f"record {path}" for path in _records_of(row)]
     return "; ".join(filter(None, parts))

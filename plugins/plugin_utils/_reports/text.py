@@ -33,7 +33,7 @@ def render(report: Report) -> str:
         lines.append(f"Could not be listed, so junk may be missing here: {unseen(report, str, _MAX_LISTED)}")
     settled = set()
     if report.result:
-        lines += [*_left_behind(report), *_written(report), ""]
+        lines += [*_left_behind(report), *_written(report), *_table(("GROUP", "RECORD"), report.records), ""]
         settled = {row["group"] for name in RESULT_LISTS for row in report.result[name]}
     counts = ", ".join(f"{summary[state]} {state}" for state in STATES)
     lines.append(f"{summary['groups']} groups: {counts}; {summary['objects_to_delete']} objects to delete")

@@ -33,6 +33,7 @@ class ScriptedClient:
 
 def write(root, client, container="main"):
     manifest = pod("p")
+    manifest["metadata"]["uid"] = "the-same-each-time"
     departure = Departure(read(manifest), read_plan(plan_for([manifest])).groups[0], "delete", None)
     manifest["spec"] = {"containers": [{"name": container}]}
     manifest["status"] = {"containerStatuses": [{"name": container, "state": {"running": {}}}]}
