@@ -73,8 +73,10 @@ def test_the_job_template_is_launched_for_those_namespaces(scene, rulebook):
     job = {"url": "/jobs/1/", "id": 1, "status": "successful", "created": "2026-01-01T00:00:00Z", "artifacts": {}}
 
     def answer(request):
-        body = {"results": [template]} if "unified_job_templates" in request.path else {**job, "version": "4.5"}
-        return Reply(body, headers={"Content-Type": "application/json"})
+        found = [template] if "unified_job_templates" in request.path else [{"id": 1}]
+        return Reply(
+            {**job, "version": "4.5", "count": 1, "results": found}, headers={"Content-Type": "application/json"}
+        )
 
     with LoopbackServer(answer) as controller:
         command = f"{COMMAND.strip()} --controller-url {controller.url} --controller-token t"
