@@ -27,6 +27,13 @@ def kubelet(plane):
 
 
 @pytest.fixture
+def broken(plane):
+    with LogServer(plane) as started:
+        started.special["cut-off"] = lambda: None
+        yield started
+
+
+@pytest.fixture
 def hanging(plane):
     """Whatever pods are given its `hang` get no answer."""
     ended = threading.Event()
@@ -55,7 +62,8 @@ def logs(record):
 
 
 def events(scene):
-    return json.loads(scene.api.request("GET", f"/api/v1/namespaces/{scene.namespace}/events"))["items"]
+    path = f"/api/v1/namespaces/{scene.namespace}/events?fieldSelector=source=kubesweep"
+    return json.loads(scene.api.request("GET", path))["items"]
 
 
 def crashed_with_every_kind_of_container(scene, node):
@@ -215,7 +223,7 @@ def test_pods_that_go_with_an_owner_or_by_force(plane, scene, ansible, kubelet):
     ]
 
 
-def test_a_kubelet_that_hangs_or_refuses_keeps_only_its_groups(plane, scene, ansible, kubelet, hanging):
+def test_a_kubelet_that_hangs_or_refuses_keeps_only_its_groups(plane, scene, ansible, kubelet, hanging, broken):
     stuck = [f"stuck-{number}" for number in range(6)]
     hanging.special = dict.fromkeys(stuck, hanging.hang)
     for name in stuck:
@@ -224,6 +232,7 @@ def test_a_kubelet_that_hangs_or_refuses_keeps_only_its_groups(plane, scene, ans
     for name in ("refused", "a-sibling"):
         finished(scene, name, kubelet.node, "refused")
     scene.secret("refused", labels={"job": "refused"})
+    finished(scene, "cut-off", broken.node)
     finished(scene, "fine", kubelet.node)
     archive, others = ansible.folder / "archive", [f"{scene.namespace}/{name}" for name in stuck]
 
@@ -239,7 +248,7 @@ def test_a_kubelet_that_hangs_or_refuses_keeps_only_its_groups(plane, scene, ans
     assert (limited["failed"], set(limited.reasons("kept").values())) == (False, {"deferred"})
     assert (timed_out["failed"], timed_out["changed"]) == (True, False)
     assert (result["failed"], result.names("deleted")) == (True, {"Pod/fine"})
-    assert result.names("errors") == {f"Pod/{name}" for name in (*stuck, "refused")}
+    assert result.names("errors") == {f"Pod/{name}" for name in (*stuck, "refused", "cut-off")}
     assert all(row["message"].startswith("archive_dir: Pod ") for row in result["errors"])
     assert result.reasons("blocked") == {"Pod/a-sibling": "held", "Secret/refused": "held"}
     assert sum("not asked again" in row["message"] for row in result["errors"]) == len(stuck) - 1
