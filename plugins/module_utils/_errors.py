@@ -11,6 +11,8 @@ from contextlib import contextmanager
 class OrphansError(Exception):
     """A failure whose message is a whole sentence, fit to show without a traceback."""
 
+    may_pass = False  # by itself, as an outage does
+
 
 @contextmanager
 def reading(option: str) -> Iterator[None]:

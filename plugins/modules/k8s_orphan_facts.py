@@ -73,8 +73,8 @@ options:
     elements: str
   only_namespaces:
     description:
-      - Narrows the scan to these, within what the other options allow. One that has gone is no error.
-      - For a run that an event has started. A policy does not take it.
+      - Narrows the plan to these. The whole scope is still read, so that no reason to keep something is missed.
+      - For a run that an event has started. A namespace that has gone is then no error. A policy does not take it.
     type: list
     elements: str
     version_added: 0.2.0

@@ -31,9 +31,10 @@ from ..module_utils._options.declaration import argument_spec, read_given
 from ._arguments import plain, read_arguments
 from ._role.checking import check_input, names_set
 from ._role.strays import check_names
-from ._role.variables import PREFIX, scan_options
+from ._role.variables import PREFIX, delete_options, scan_options
 
-_ONLY_FOR_PLANS = ("set_fact", "states", "audit", "explain")
+_ONLY_FOR_PLANS = ("set_fact", "states", "audit", "explain", "only_namespaces")
+_PATHS = ("report_dir", "archive_dir", "backup_dir", "journal", "progress_file", "kubeconfig")
 SPEC: Json = {
     **{name: option for name, option in SCAN.items() if name not in _ONLY_FOR_PLANS},
     **argument_spec(SourceOptions),
@@ -99,12 +100,15 @@ def _from_role(variables: object) -> Json:
     """The scan's options. All the rest is checked now too, and not only when the first cleanup runs."""
     if not isinstance(variables, dict):
         raise OrphansError("role_variables: it takes a mapping of the role's variables.")
-    for name in ("hosts", "plan_file", "only_namespaces"):
-        if PREFIX + name in variables:
-            raise OrphansError(f"{PREFIX}{name} cannot be used with events, which start a new scan of one cluster.")
     named = {**yaml.safe_load(_ROLE_DEFAULTS.read_bytes()), f"{PREFIX}mode": "delete", **variables}
     given = {name.removeprefix(PREFIX): value for name, value in named.items()}
     for warning in check_names(variables, names_set(given), variables.keys()):
         logger.warning("%s", warning)
+    options = {**given, **delete_options(given), **scan_options(given)}
+    for name in sorted(options.keys() & {"hosts", "plan_file", "only_namespaces"}):
+        raise OrphansError(f"{name}: it cannot be used with events, each of which starts a new scan of one cluster.")
+    for name in sorted(options.keys() & _PATHS):
+        if isinstance(path := options[name], str) and path.strip() and not Path(path).expanduser().is_absolute():
+            raise OrphansError(f"{name}: give the path in full. The playbook runs in a folder that is then removed.")
     check_input("main", given, "localhost", str)
     return {name: value for name, value in scan_options(given).items() if name not in _ONLY_FOR_PLANS}

@@ -8,6 +8,7 @@ from tests.harness import job_systems
 from tests.harness.ansible import scan_task
 from tests.harness.event_source import event_source
 from tests.harness.loopback import LoopbackServer, Reply
+from tests.harness.plans import verdicts
 from tests.harness.proxy import status
 from tests.harness.rbac import grant, released_rules
 from tests.harness.scene import Scene
@@ -58,8 +59,13 @@ def test_it_outlives_a_410_an_expired_token_and_a_restart(plane, scene, ansible,
         assert source.names() == ["pod:first"]
         scene.pod("second")
         assert source.names() == ["pod:second"]
-    with event_source(ansible, preset="any", kubeconfig=str(plane.kubeconfig(namespace=scene.namespace))) as source:
+    doomed = Scene(plane.api, f"{scene.namespace}-doomed").namespace
+    direct = str(plane.kubeconfig())
+    with event_source(ansible, preset="any", namespaces=[scene.namespace, doomed], kubeconfig=direct) as source:
         assert source.names() == ["pod:first", "pod:second"]
+        plane.api.delete("Namespace", None, doomed)
+        finalized = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": doomed}, "spec": {"finalizers": []}}
+        plane.api.request("PUT", f"/api/v1/namespaces/{doomed}/finalize", finalized)
         plane.stop_api_server()
         plane.start_api_server()
         scene.pod("third")
@@ -88,14 +94,16 @@ def test_it_asks_a_job_source_on_a_timer_and_survives_its_failure(scene, ansible
     for name in ("stays", "ends"):
         scene.dstack_job(name, "Running")
     scene.dstack_job("podless", None)
-    replies = [Reply(["stays", "ends"]), Reply({"echo": job_systems.TOKEN}, 403), Reply(["WRONG"]), Reply(["stays"])]
+    replies = [Reply({"echo": job_systems.TOKEN}, 403), Reply(["WRONG"]), Reply(["stays", "ends"])]
 
     with LoopbackServer(lambda _request: replies.pop(0) if replies[1:] else replies[0]) as server:
         job_source = {"type": "http", "url": server.url, "token": job_systems.TOKEN, "active_query": "@"}
         with event_source(
             ansible, preset="dstack", min_age="0s", job_source=job_source, job_source_interval="0.5s"
         ) as source:
-            assert [source.names(), source.names()] == [["podless"], ["ends"]]
+            assert (source.names(), len(server.requests) >= 3) == (["podless"], True)
+            replies[0] = Reply(["stays"])
+            assert source.names() == ["ends"]
 
     _status, log = source.outcome()
     assert ("answered 403" in log, "no group is among the active ids" in log, job_systems.TOKEN in log) == (
@@ -110,6 +118,7 @@ def test_it_asks_a_job_source_on_a_timer_and_survives_its_failure(scene, ansible
     [
         ({"preset": "any", "faild_ttl": "1h"}, "faild_ttl: there is no such option; did you mean failed_ttl?"),
         ({"preset": "any", "namespaces": ["tpyo"]}, "namespaces: the cluster has no namespace tpyo."),
+        ({"role_variables": {"k8s_orphans_preset": "any", "k8s_orphans_report_dir": "out"}}, "give the path in full"),
         ({"preset": "any", "api_key": "c4nary"}, "refused the credentials (401)"),
         ({"role_variables": {"k8s_orphans_preset": "any", "k8s_orphans_dry_run": True}}, "k8s_orphans_dry_run is not"),
         (
@@ -130,9 +139,18 @@ def test_an_events_namespaces_only_narrow_a_scan(plane, scene, ansible):
     for place in others:
         place.pod("done")
         place.ingress("podless", "none", labels={"job": "a"})
+    others[0].pod("anchored", "Running", labels={"runner": "anchor"})
+    others[1].pod("anchor", "Running")
     options = {"preset": "any", "group_by": ["job"], "kinds": ["Ingress"], "min_age": "0s", "all_namespaces": True}
+    options |= {
+        "anchor_pod_label": "runner",
+        "abandoned_ttl": "0s",
+        "active_ids": ["anchor"],
+        "skip_rules": ["inactive"],
+    }
     only = [others[0].namespace, others[2].namespace, "kube-system", "gone"]
 
     (scan,) = ansible.results([scan_task(**options, exclude_namespaces=["*-excluded"], only_namespaces=only)])
 
     assert scan.plan["summary"]["by_namespace"] == {others[0].namespace: 2}
+    assert verdicts(scan.plan)["pod:anchored"] == "active anchor"

@@ -16,11 +16,7 @@ _SHARED: Json = {**argument_spec(Policy), "job_source": JOB_SOURCE_OPTION}
 _SHARED["skip_rules"] = {**_SHARED["skip_rules"], "choices": list(RULES)}
 
 # An entry's defaults are the task's. Ansible is not told of these, since it would not say which entry is wrong.
-POLICY: Json = {
-    name: {k: v for k, v in option.items() if k != "default"}
-    for name, option in _SHARED.items()
-    if name != "only_namespaces"
-}
+POLICY: Json = {name: {k: v for k, v in option.items() if k != "default"} for name, option in _SHARED.items()}
 
 SCAN: Json = {
     **{name: option for name, option in _SHARED.items() if name != "name"},

@@ -55,7 +55,7 @@ _FOR_THE_REST = (
 
 class Audit:
     def __init__(self, given: Json, entries: Sequence[Entry], options: ScanOptions, find: FindResource) -> None:
-        self._find, self._task = find, options.task
+        self._find, self._task, self._only = find, options.task, options.only_namespaces
         self._bases: dict[str | None, Json] = {
             policy.name: {name: value for name, value in entry.given.items() if name not in _NOT_IN_REMEDIES}
             for entry, policy in zip(entries, options.policies, strict=True)
@@ -97,7 +97,7 @@ class Audit:
         def is_audited(name: str) -> bool:
             labels = namespace.labels if (namespace := store.namespace(name)) else {}
             is_scanned = self._task.covers(name) and all_met(self._task.namespace_selectors, labels)
-            return is_scanned and not matches(name, PLATFORM_NAMESPACES)
+            return is_scanned and name in (self._only or [name]) and not matches(name, PLATFORM_NAMESPACES)
 
         for obj in store.objects:
             if obj not in going and (home := _home_of(obj)) and is_audited(home):

@@ -47,6 +47,7 @@ class ApiError(OrphansError):
         super().__init__(message)
         self.status = status
         self.trouble = trouble  # a key of _ATTEMPTS, if it may pass
+        self.may_pass = trouble is not None and trouble != "credentials"
         self.causes: frozenset[str] = frozenset()
         self.about: str | None = None  # the object that the server says it means
         self.retry_after: float | None = None  # as the server asks
@@ -254,6 +255,6 @@ def _refusal(reply: t.Any, status: Json, server: str) -> ApiError:
     # A disruption budget also answers 429, but waiting a second does not change its mind.
     if (reply.status == 429 and "DisruptionBudget" not in error.causes) or reply.status >= 500:
         retry_after = reply.headers.get("Retry-After", "")
-        error.trouble = "throttled" if reply.status == 429 else "server"
+        error.trouble, error.may_pass = "throttled" if reply.status == 429 else "server", True
         error.retry_after = float(retry_after) if retry_after.isdecimal() else None
     return error

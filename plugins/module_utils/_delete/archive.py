@@ -15,9 +15,8 @@ from functools import partial
 from .._cluster.event_loop import EventLoop
 from .._cluster.writing import REMOVALS, Write
 from .._errors import describe
-from .._objects.kinds import NODE
 from .._objects.store import Store
-from .._objects.types import Node, Obj, Pod, Ref
+from .._objects.types import Obj, Pod
 from .._options.delete import DeleteOptions
 from .entries import Entry, GroupDeletion, State
 from .ledger import Ledger
@@ -114,13 +113,12 @@ class Archive:
         return entry.planned.action if entry and entry.planned.action in _GOING else "cascade"
 
     def _departure(self, pod: Pod, group: GroupDeletion) -> Departure:
-        action, node = self._action(pod), self.store.by_ref.get(Ref(NODE, "", pod.node or ""))
-        without_logs = None
+        action, without_logs = self._action(pod), None
         if not self.options.log_lines:
             without_logs = "log_lines is 0."
         elif not pod.node:
             without_logs = "The pod has no node."
-        elif action == "force" or (isinstance(node, Node) and node.unreachable):
+        elif action == "force":
             without_logs = f"Node {pod.node} is gone or unreachable."
         return Departure(pod, group.planned, action, without_logs)
 

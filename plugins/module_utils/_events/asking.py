@@ -4,7 +4,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 
 from .._cluster.event_loop import EventLoop
@@ -18,7 +17,7 @@ from .standings import Standings
 
 
 class Asking:
-    """Until it has an answer that passes the scan's checks, the policy has no ids at all."""
+    """Until an answer passes the scan's checks, nothing is told of the policy's groups."""
 
     def __init__(
         self,
@@ -38,15 +37,15 @@ class Asking:
             warn,
         )
         self._policy = standings.policies[rank]
-        self._asked_about: set[str] = set()
-        self._do_without()
+        self._asked_about: set[str] | None = None
         self._ask()
 
     def vouches_for(self, verdict: Verdict) -> bool:
         """A job that is newer than the answer is not dead for being missing from it."""
+        if verdict.group.policy != self._policy.name or self._asked_about is None:
+            return verdict.group.policy != self._policy.name
         rule = RULES.get(verdict.rule or verdict.why.reason)
-        rests_on_ids = verdict.group.policy == self._policy.name and rule and rule.needs_fresh_ids
-        return not rests_on_ids or verdict.group.id in self._asked_about
+        return not (rule and rule.needs_fresh_ids) or verdict.group.id in self._asked_about
 
     def _ask(self) -> None:
         groups = self._standings.groups_of(self._rank)
@@ -65,13 +64,10 @@ class Asking:
                 raise answer
             self._ids.check(answer, self._standings.trial(groups, answer))
         except OrphansError as error:
-            self._warn(f"{error} The rules that need job ids rest until the next answer.")
-            self._do_without()
+            self._warn(f"{error} That policy rests until the next answer.")
+            self._asked_about = None
         else:
             self._asked_about = {group.id for group in groups}
             self._standings.replace_policy(self._rank, answer)
         self._standings.warnings.update(self._ids.warnings)
         self._ids.warnings.clear()
-
-    def _do_without(self) -> None:
-        self._standings.replace_policy(self._rank, replace(self._policy, active_ids=None, cancelled_ids=None))

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from .._cluster.client import ApiError
 from .._cluster.cluster import Cluster
 from .._cluster.event_loop import EventLoop, StoppedError
 from .._cluster.loader import SnapshotLoader
@@ -35,7 +34,6 @@ _WATCH_SECONDS = 30  # It writes nothing, so it needs no window, and can spare t
 _POLL_SECONDS = 5.0  # where it may not watch
 _REVIEW_SHARE = 20  # Groups that are held get at most one part in so many of the time.
 _LONGEST_RETRY = 10.0
-_PASSING = ("unreachable", "broken", "timeout", "server", "throttled")
 _REMEMBERED_WARNINGS = 1000
 
 
@@ -69,7 +67,7 @@ class Source:
             except StoppedError:
                 return
             except OrphansError as error:
-                if not (self._has_started or (isinstance(error, ApiError) and error.trouble in _PASSING)):
+                if not (self._has_started or error.may_pass):
                     raise
                 self._say(f"{error} Starting again in {self._retry_in:g}s.")
             finally:
@@ -130,11 +128,16 @@ class Source:
 
     def _check(self, view: LiveView, options: ScanOptions, scope: NamespaceScope) -> None:
         store = view.store
-        for name in scope.to_list or ():
-            if not (store.namespace(name) or store.is_unlisted(NAMESPACE, name)):
-                raise OrphansError(f"namespaces: the cluster has no namespace {name}.")
-        for warning in filter(None, (*scope.check(store), unseen(store, options.policies))):
-            self._warn(warning)
+        try:
+            for name in scope.to_list or ():
+                if not (store.namespace(name) or store.is_unlisted(NAMESPACE, name)):
+                    raise OrphansError(f"namespaces: the cluster has no namespace {name}.")
+            for warning in filter(None, (*scope.check(store), unseen(store, options.policies))):
+                self._warn(warning)
+        except OrphansError as error:
+            if not self._has_started:
+                raise
+            self._warn(str(error))  # It has gone since, which must not silence the others.
 
     def _tell(
         self, standings: Standings, askings: list[Asking], view: LiveView, options: ScanOptions, now: float
@@ -157,7 +160,7 @@ class Source:
             verdicts = sorted(told.values(), key=lambda verdict: verdict.group.id)
             event = {
                 "groups": [verdict.group.id for verdict in verdicts],
-                "namespaces": sorted(standings.namespaces_behind(told)),
+                "namespaces": sorted({verdict.group.namespace for verdict in verdicts}),
                 "summary": summary_of(verdicts, view.store, options),
             }
             self._emit({"orphans": event})

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from .._decide.contexts import Contexts
 from .._decide.grouping import Grouping
@@ -13,6 +13,7 @@ from .._decide.groups import Group
 from .._decide.judging import has_quota, judge
 from .._decide.placing import Place
 from .._decide.verdicts import Verdict
+from .._errors import OrphansError
 from .._objects.kinds import APPLICATION, DEVICE_CLAIM, NAMESPACE
 from .._objects.store import Store
 from .._objects.types import EVERYWHERE, Obj, Pod
@@ -77,11 +78,6 @@ class Standings:
         policies = [policy if other.name == policy.name else other for other in self.policies]
         return judge(groups, Contexts(self._store, policies, self._grouping))
 
-    def namespaces_behind(self, places: Collection[Place]) -> set[str]:
-        """Those that a scan has to see in order to come to the same verdicts."""
-        by_quota = {place.rank for place in places if self.pending[place].why.reason == "over_quota"}
-        return set(map(_namespace_of, (*places, *(other for rank in by_quota for other in self._counted[rank]))))
-
     def _regroup(self) -> None:
         if not self._changed:
             return
@@ -119,10 +115,20 @@ class Standings:
             self._forget(place)
         places = [place for place in dirty if place in self._members]
         contexts = Contexts(self._store, self.policies, self._grouping)
-        for place, verdict in zip(places, judge(list(map(self._group, places)), contexts), strict=True):
-            self._remember(place, verdict)
+        self._judge_together(places, contexts)
         self.warnings |= contexts.warnings
         self._grouping.placing.forget()  # It would hold on to objects that go.
+
+    def _judge_together(self, places: list[Place], contexts: Contexts) -> None:
+        try:
+            verdicts = judge(list(map(self._group, places)), contexts)
+        except OrphansError as error:  # An expression fails on one object, which must not silence the rest.
+            self.warnings.add(str(error))
+            for half in (places[::2], places[1::2]) if places[1:] else ():
+                self._judge_together(half, contexts)
+        else:
+            for place, verdict in zip(places, verdicts, strict=True):
+                self._remember(place, verdict)
 
     def _forget(self, place: Place) -> None:
         self.pending.pop(place, None)

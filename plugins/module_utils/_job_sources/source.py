@@ -96,6 +96,7 @@ class JobSource(abc.ABC):
                 failure = self.failure(f"gave no whole answer: {getattr(reason, 'strerror', None) or reason}")
                 if isinstance(reason, ssl.SSLCertVerificationError):
                     break
+            failure.may_pass = True
             if attempt < attempts:
                 time.sleep(delay)
         raise failure

@@ -26,7 +26,7 @@ FLAG: Json = {"type": "bool"}
 COUNT: Json = {"type": "int"}
 DURATION: Json = {"type": "raw"}
 
-_NEVER_EMPTY = ("label_selectors", "namespace_selectors", "driver_selectors", "namespaces", "only_namespaces", "names")
+_NEVER_EMPTY = ("label_selectors", "namespace_selectors", "driver_selectors", "namespaces", "names")
 
 
 def option(spec: Json, read: Read, default: t.Any = None) -> t.Any:

@@ -48,7 +48,6 @@ class Policy:
     )
     all_namespaces: bool = option(FLAG, v.flag, False)
     exclude_namespaces: tuple[str, ...] = preset_option(TEXTS, v.list_of(v.text), ())
-    only_namespaces: tuple[str, ...] = preset_option(TEXTS, v.list_of(v.namespace, allow_empty=False), ())
     namespace_selectors: tuple[Requirement, ...] = preset_option(TEXTS, v.selectors, ())
     group_by: tuple[str, ...] = preset_option(TEXTS, v.list_of(v.label_key), ())
     kinds: tuple[Kind, ...] = preset_option(TEXTS, kind_names.companion_kinds, (SERVICE, SECRET), names_kinds=True)
@@ -151,7 +150,6 @@ class Policy:
         return (
             (self.all_namespaces or namespace_names.is_among(namespace, self.namespaces))
             and (not self.within or namespace_names.is_among(namespace, self.within))
-            and (not self.only_namespaces or namespace in self.only_namespaces)
             and not namespace_names.matches(namespace, self.exclude_namespaces)
         )
 

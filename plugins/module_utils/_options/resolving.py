@@ -5,7 +5,6 @@ from __future__ import annotations
 
 import typing as t
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import replace
 
 from .._errors import OrphansError
 from .._objects.job_kinds import JobKind
@@ -158,8 +157,7 @@ def _check_job_kinds(policies: Sequence[Policy]) -> None:
 
 
 def _names_nothing(policy: Policy) -> bool:
-    covers = replace(policy, only_namespaces=()).covers
-    return bool(policy.namespaces) and not any(is_glob(name) or covers(name) for name in policy.namespaces)
+    return bool(policy.namespaces) and not any(is_glob(name) or policy.covers(name) for name in policy.namespaces)
 
 
 def _nothing_left(policy: Policy) -> OrphansError:

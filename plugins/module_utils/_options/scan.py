@@ -19,7 +19,7 @@ from .policy import Policy
 from .reporting import Question
 
 STATES = ("orphaned", "retained", "active", "protected", "terminating")
-SCOPE = ("namespaces", "all_namespaces", "exclude_namespaces", "namespace_selectors", "only_namespaces")
+SCOPE = ("namespaces", "all_namespaces", "exclude_namespaces", "namespace_selectors")
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class ScanOptions:
     states: tuple[str, ...] = preset_option({**TEXTS, "choices": list(STATES)}, v.list_of(v.one_of(STATES)), STATES)
     page_size: int = option(COUNT, v.at_least(1), 500)
     max_pages: int = option(COUNT, v.at_least(1), 1000)
+    only_namespaces: tuple[str, ...] | None = preset_option(TEXTS, v.list_of(v.namespace, allow_empty=False))
     audit: bool | None = preset_option(FLAG, v.flag)
     report_by: tuple[str, ...] | None = preset_option(TEXTS, v.list_of(v.label_key))
     prices: Mapping[str, float] | None = preset_option({"type": "dict"}, reporting.prices)
@@ -80,7 +81,6 @@ def inside(task: Policy, policy: Policy) -> Policy:
     return replace(
         policy,
         within=task.namespaces,
-        only_namespaces=task.only_namespaces,
         exclude_namespaces=tuple(dict.fromkeys((*task.exclude_namespaces, *policy.exclude_namespaces))),
         namespace_selectors=tuple(dict.fromkeys((*task.namespace_selectors, *policy.namespace_selectors))),
     )
@@ -104,7 +104,8 @@ def in_policy(label: str | None) -> Iterator[None]:
     try:
         yield
     except OrphansError as error:
-        raise OrphansError(about(label, str(error))) from None
+        error.args = (about(label, str(error)),)
+        raise
 
 
 def about(label: str | None, message: str) -> str:

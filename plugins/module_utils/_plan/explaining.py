@@ -63,8 +63,6 @@ def _scope_gap(namespace: str, policy: Policy) -> str:
         return f"{namespace} is a system namespace, and is not named in namespaces"
     if matches(namespace, policy.exclude_namespaces):
         return f"{namespace} is in exclude_namespaces"
-    if policy.only_namespaces and namespace not in policy.only_namespaces:
-        return f"{namespace} is not in only_namespaces"
     if not policy.covers(namespace):
         return f"{namespace} is not in namespaces"
     return f"No namespace {namespace} matches namespace_selectors {', '.join(map(str, policy.namespace_selectors))}"

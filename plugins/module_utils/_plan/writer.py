@@ -21,7 +21,9 @@ _END_OF_TIME = parse_time("9999-01-01")
 
 
 def build_plan(verdicts: Sequence[Verdict], contexts: Contexts, options: ScanOptions, cluster: Json) -> Json:
-    store = contexts.store
+    store, everywhere = contexts.store, verdicts
+    if options.only_namespaces:  # The others were judged too, since they may hold a reason to keep something.
+        verdicts = [verdict for verdict in verdicts if verdict.group.namespace in options.only_namespaces]
     listed = (verdict for verdict in verdicts if verdict.state in options.states or verdict.written)
     cascade = set(store.descendants(*(obj for verdict in verdicts for obj in verdict.going)))
     gaps = sorted((gap.as_reported(), reason) for gap, reason in store.unlisted.items())
@@ -35,7 +37,7 @@ def build_plan(verdicts: Sequence[Verdict], contexts: Contexts, options: ScanOpt
         "groups": [_group_entry(verdict, contexts[verdict.group.policy], options, cascade) for verdict in listed],
     }
     if options.explain is not None:
-        plan["explanations"] = explanations(options.explain, verdicts, contexts)
+        plan["explanations"] = explanations(options.explain, everywhere, contexts)
     return plan
 
 

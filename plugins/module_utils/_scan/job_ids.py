@@ -46,8 +46,9 @@ class JobIds:
                 raise OrphansError(
                     f"job_id_label: this job_source gives the values of {source.id_label}; leave it out."
                 )
-        if source.selectors:
-            selectors = values.selectors([*map(str, policy.label_selectors), *source.selectors])
+            narrower = source.selectors
+        if narrower:
+            selectors = values.selectors([*map(str, policy.label_selectors), *narrower])
             policy = replace(policy, label_selectors=selectors)
         return replace(policy, job_id_label=source.id_label or policy.job_id_label)
 

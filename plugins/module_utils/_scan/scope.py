@@ -26,9 +26,7 @@ class NamespaceScope:
 
         task = self._task
         names = None if task.all_namespaces else task.namespaces
-        if task.only_namespaces:
-            names = task.only_namespaces
-        elif any(map(is_glob, task.namespaces)) or (task.all_namespaces and task.namespace_selectors):
+        if any(map(is_glob, task.namespaces)) or (task.all_namespaces and task.namespace_selectors):
             if (found := loader.namespaces()) is None:
                 raise OrphansError(_UNREADABLE.format("namespaces" if task.namespaces else "namespace_selectors"))
             self._namespaces = found
@@ -41,16 +39,13 @@ class NamespaceScope:
         is_blind = NAMESPACE in store.unlisted_kinds
         if self._namespaces is None and not is_blind:
             self._namespaces = [obj for obj in store.objects if obj.kind == NAMESPACE]
-        for name in self._task.only_namespaces:
-            if name not in (self.to_list or ()):
-                yield f"only_namespaces: {name} is outside what the task scans."
         yield from self._unmatched(self._task, {"namespaces", "namespace_selectors"})
         for policy, entry in zip(self._policies, self._entries, strict=True):
             places = [EVERYWHERE] if self.to_list is None else filter(policy.covers, self.to_list)
             if policy.namespace_selectors and any(store.is_unlisted(NAMESPACE, place) for place in places):
                 raise OrphansError(about(entry.label, _UNREADABLE.format("namespace_selectors")))
             known = {namespace.name for namespace in self._namespaces or ()}
-            for name in policy.namespaces if "namespaces" in entry.own and not policy.only_namespaces else ():
+            for name in policy.namespaces if "namespaces" in entry.own else ():
                 if is_glob(name):
                     continue
                 if not policy.covers(name):
@@ -65,7 +60,7 @@ class NamespaceScope:
         return {policy.name: _matched(policy, self._namespaces or ()) for policy in searching}
 
     def _unmatched(self, policy: Policy, typed: Container[str]) -> Iterator[str]:
-        if self._namespaces is None or policy.only_namespaces:
+        if self._namespaces is None:
             return
         names = [namespace.name for namespace in self._namespaces if policy.covers(namespace.name)]
         for glob in filter(is_glob, policy.namespaces) if "namespaces" in typed else ():

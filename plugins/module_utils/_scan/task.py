@@ -53,9 +53,11 @@ def scan(connect: Callable[[], Cluster], given: Json, warn: Callable[[str], None
     audit = Audit(given, entries, options, cluster.discovery.find) if options.audit else None
     loader = SnapshotLoader(cluster, options, audit.policy if audit else None)
     scope = NamespaceScope(options, entries, loader)
-    store = loader.snapshot(scope.to_list, must_exist=not options.task.only_namespaces)
+    store = loader.snapshot(scope.to_list, must_exist=not options.only_namespaces)
     store.own_awx_job = own_awx_job()
     warnings = list(scope.check(store))
+    outside = (name for name in options.only_namespaces or () if not options.task.covers(name))
+    warnings += (f"only_namespaces: {name} is outside what the task scans." for name in outside)
 
     grouping = Grouping(store, options.policies)
     groups = grouping.groups({kind: resource.api_version for kind, resource in loader.resources.items()})

@@ -21,7 +21,7 @@ from ...module_utils._options.resolving import entries_of
 from ...module_utils._options.scan import SCOPE, ScanOptions, in_policy, read_settings
 from ...module_utils._options.slips import refuse_slips
 
-_NARROWING = ("namespaces", "exclude_namespaces", "only_namespaces")
+_NARROWING = ("namespaces", "exclude_namespaces")
 _ADDED_TO = ("active_ids", "exclude_namespaces", "namespace_selectors")
 
 
@@ -50,7 +50,10 @@ def narrowing(settings: Json, given: Json) -> Callable[[str], bool] | None:
         if not (is_glob(name) or replace(task, exclude_namespaces=()).covers(name)):
             raise _disagreement("namespaces", f"the plan does not cover {name}")
     scope = {name: typed[name] for name in typed.keys() & _NARROWING}
-    return replace(task, **scope, all_namespaces=task.all_namespaces and not narrows).covers if scope else None
+    covers = replace(task, **scope, all_namespaces=task.all_namespaces and not narrows).covers
+    if only := read_given(ScanOptions, given).get("only_namespaces"):
+        return lambda name: name in only and covers(name)
+    return covers if scope else None
 
 
 def _compare_policies(given: Json, planned: ScanOptions, find: FindResource) -> None:

@@ -70,3 +70,13 @@ def test_a_change_costs_only_its_own_group(monkeypatch):
     standings.review_held()
 
     assert [group.id for group in judged] == [verdict.group.id for verdict in standings.pending.values()] == ["ci/j0"]
+
+
+def test_an_expression_that_fails_on_one_pod_silences_no_other():
+    (policy,) = options_for(keep_when="length(metadata.labels.a) > `5`").policies
+    pods = [read(pod(f"p{n}", labels={"a": "x"} if n else {}), policy) for n in range(5)]
+    standings = Standings(Store(NOW, pods), [policy])
+
+    standings.update()
+
+    assert (len(standings.pending), ["cannot be evaluated on Pod p0" in w for w in standings.warnings]) == (4, [True])
