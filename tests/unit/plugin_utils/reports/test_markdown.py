@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import cmarkgfm
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from plugins.filter.orphan_index import orphan_index
@@ -150,6 +150,7 @@ def test_hostile_text_stays_inside_code_spans(text):
 @settings(max_examples=150, deadline=None, database=None, derandomize=True)
 @given(st.text("`|\\[]()<>*_@&!$ \na", min_size=1, max_size=12).filter(str.strip))
 def test_any_punctuation_stays_inside_code_spans(text):
+    assume(text != "*")  # As a namespace, that is put into words.
     assert list(map(outside_code, documents(text))) == list(map(outside_code, documents("plain")))
 
 
