@@ -19,7 +19,7 @@ WATCH_WINDOW = 0.6
 _LIST_WINDOW = 4.5
 _LISTS_PER_WINDOW = 1.8
 
-_QUIET = 0.1  # A new watch that is silent for this long has replayed what happened since the list.
+_QUIET = 0.3  # A new watch that is silent for this long has replayed what happened since the list.
 _FLOWS_WITHIN = 2.0  # A watch that takes longer to open, or to bring one of our writes back, is being held up.
 _ENDS_WITHIN = 1.5  # of its time
 _FAILURES_IN_A_ROW = 3  # after which lists take over for a while

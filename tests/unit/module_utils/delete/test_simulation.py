@@ -12,7 +12,7 @@ from plugins.module_utils._objects.store import Store
 from tests.simulation.referee import ViolationError
 from tests.simulation.trial import Trial
 
-SEEDS = range(200)
+SEEDS = (*range(200), 4008, 13371)  # Those two once failed in a soak.
 
 
 def test_the_invariants_hold():
