@@ -11,7 +11,7 @@ from tests.harness.binaries import CACHE
 
 # The unit tests of the connection call the client and urllib3 too.
 TESTS = ("tests/integration", "tests/unit/module_utils/cluster/auth")
-TEST_TOOLS = ("pytest", "pytest-xdist", "py-rattler", "psutil", "jmespath", "PySocks")
+TEST_TOOLS = ("pytest", "pytest-xdist", "py-rattler", "psutil", "jmespath", "PySocks", "ansible-runner")
 
 
 class Corner(t.NamedTuple):
