@@ -96,7 +96,6 @@ import typing as t
 
 from ..plugin_utils._reports.formats import REPORT_FORMATS
 from ..plugin_utils._reports.inputs import choose, read_report
-from ..plugin_utils._reports.report import FailedScan
 
 
 def orphan_report(
@@ -109,8 +108,7 @@ def orphan_report(
     report: object = None,
 ) -> str:
     chosen = choose(REPORT_FORMATS, format)
-    scan = read_report(plan, result, check_mode, name, report)
-    return chosen.render_failure(scan) if isinstance(scan, FailedScan) else chosen.render(scan)
+    return chosen.render(read_report(plan, result, check_mode, name, report))
 
 
 class FilterModule:

@@ -145,7 +145,7 @@ class Client:
         reply = self._send(connection, "GET", path, headers=headers, timeout=self.timeout, preload_content=False)
         try:
             if reply.status != 200:
-                raise _refusal(reply, _status_in(reply.read(_PIECE)), connection.server)
+                raise _refusal(reply, _document_in(reply.read(_PIECE)) or {}, connection.server)
             yield from reply.stream(_PIECE)
         except (transport.HTTPError, OSError) as error:
             raise _transport_failure(error, connection, self.timeout) from None
@@ -192,13 +192,10 @@ class Client:
         content = None if body is None else json.dumps(body).encode()
         reply = self._send(connection, method, path, body=content, headers=headers, timeout=self.timeout)
         self._date = reply.headers.get("Date", self._date)
-        try:
-            document = json.loads(reply.data)
-        except ValueError:
-            document = None
+        document = _document_in(reply.data)
         if not 200 <= reply.status < 300:
-            raise _refusal(reply, document if isinstance(document, dict) else {}, connection.server)
-        if not isinstance(document, dict):
+            raise _refusal(reply, document or {}, connection.server)
+        if document is None:
             raise ApiError(f"{connection.server} sent a reply that is cut off or not JSON.", 0, "broken")
         return document
 
@@ -235,12 +232,12 @@ def _cause(error: BaseException) -> str:
     return str(getattr(error, "verify_message", None) or getattr(error, "strerror", None) or error).rstrip(".")
 
 
-def _status_in(body: bytes) -> Json:
+def _document_in(body: bytes) -> Json | None:
     try:
         document = json.loads(body)
     except ValueError:
-        return {}
-    return document if isinstance(document, dict) else {}
+        return None
+    return document if isinstance(document, dict) else None
 
 
 def _refusal(reply: t.Any, status: Json, server: str) -> ApiError:

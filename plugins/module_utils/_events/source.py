@@ -20,7 +20,7 @@ from .._objects.times import Duration
 from .._objects.types import Json
 from .._options import values as v
 from .._options.declaration import DURATION, option
-from .._options.resolving import entries_of, resolve
+from .._options.resolving import Entry, entries_of, resolve
 from .._options.scan import ScanOptions
 from .._plan.summary import summary_of
 from .._scan import advice
@@ -89,7 +89,7 @@ class Source:
     def _follow(self, loop: EventLoop) -> None:
         entries = entries_of(self._given)
         job_ids = [JobIds(entry) for entry in entries]
-        loader, options, scope = loop.call(partial(self._prepare, job_ids))
+        loader, options, scope = loop.call(partial(self._prepare, entries, job_ids))
         # A namespace that comes later may match too.
         view = LiveView(loader, loop, None if options.task.searches_namespaces else scope.to_list, _WATCH_SECONDS)
         try:
@@ -115,9 +115,11 @@ class Source:
         finally:
             view.close()
 
-    def _prepare(self, job_ids: list[JobIds]) -> tuple[SnapshotLoader, ScanOptions, NamespaceScope]:
+    def _prepare(
+        self, entries: list[Entry], job_ids: list[JobIds]
+    ) -> tuple[SnapshotLoader, ScanOptions, NamespaceScope]:
         """It blocks."""
-        cluster, entries = self._connect(), entries_of(self._given)
+        cluster = self._connect()
         options = resolve(self._given, cluster.client.connection.namespace, cluster.discovery.find)
         options = replace(options, policies=tuple(map(JobIds.fit, job_ids, options.policies)))
         for warning in advice.about_options(self._given, entries, options.policies, cluster.discovery.find):

@@ -40,11 +40,11 @@ class NamespaceScope:
         if self._namespaces is None and not is_blind:
             self._namespaces = [obj for obj in store.objects if obj.kind == NAMESPACE]
         yield from self._unmatched(self._task, {"namespaces", "namespace_selectors"})
+        known = {namespace.name for namespace in self._namespaces or ()}
         for policy, entry in zip(self._policies, self._entries, strict=True):
             places = [EVERYWHERE] if self.to_list is None else filter(policy.covers, self.to_list)
             if policy.namespace_selectors and any(store.is_unlisted(NAMESPACE, place) for place in places):
                 raise OrphansError(about(entry.label, _UNREADABLE.format("namespace_selectors")))
-            known = {namespace.name for namespace in self._namespaces or ()}
             for name in policy.namespaces if "namespaces" in entry.own else ():
                 if is_glob(name):
                     continue

@@ -12,8 +12,11 @@ from .report import FailedScan, Report
 
 
 class Format(t.NamedTuple):
-    render: Callable[[Report], str]
-    render_failure: Callable[[FailedScan], str]
+    of_report: Callable[[Report], str]
+    of_failure: Callable[[FailedScan], str]
+
+    def render(self, scan: Report | FailedScan) -> str:
+        return self.of_failure(scan) if isinstance(scan, FailedScan) else self.of_report(scan)
 
 
 REPORT_FORMATS = {

@@ -7,9 +7,9 @@ import typing as t
 from collections.abc import Sequence
 
 from ...module_utils._plan.schema import Document
+from ...module_utils._plan.summary import NO_LABEL
 
-_UNLABELLED = "_none"
-_SPOKEN = {_UNLABELLED: "(none)", "": "(empty)"}
+_SPOKEN = {NO_LABEL: "(none)", "": "(empty)"}
 
 
 class Team(t.NamedTuple):
@@ -40,4 +40,4 @@ def ranked_teams(key: str, summary: Document, orphans: Sequence[Document]) -> li
 
 
 def _value(group: Document, key: str) -> str:
-    return t.cast(str, (group.get("labels") or {}).get(key, _UNLABELLED))
+    return t.cast(str, (group.get("labels") or {}).get(key, NO_LABEL))

@@ -32,7 +32,7 @@ def publish(play: Play, *, check_mode: bool) -> Json:
         plan = {"error": run.scan_error} if run.scan_error else run.plan
         report = read_report(plan, run.delete, predicted, run.host, run.input.get("report_name"))
         if isinstance(report, Report):
-            table, has_commands = _rendered(report, "text") + run.input["note"], report.is_audit
+            table, has_commands = REPORT_FORMATS["text"].render(report) + run.input["note"], report.is_audit
             if not run.error:
                 failures += _gates(run)
         if "report_folder" in run.input:
@@ -47,11 +47,6 @@ def publish(play: Play, *, check_mode: bool) -> Json:
     return found
 
 
-def _rendered(report: Report | FailedScan, name: str) -> str:
-    chosen = REPORT_FORMATS[name]
-    return chosen.render_failure(report) if isinstance(report, FailedScan) else chosen.render(report)
-
-
 def _gates(run: HostRun) -> Iterator[str | None]:
     if run.input["fail_on_orphans"] and not run.result and (count := run.plan["summary"]["orphaned"]):
         yield f"{count} groups are orphaned, and {PREFIX}fail_on_orphans is set."
@@ -64,7 +59,7 @@ def _write_files(play: Play, report: Report | FailedScan, *, check_mode: bool) -
         raise OrphansError(clash)
     try:
         for name in run.input["report_formats"]:
-            write_report(folder, f"{run.file_stem}.{name}", _rendered(report, name))
+            write_report(folder, f"{run.file_stem}.{name}", REPORT_FORMATS[name].render(report))
     finally:  # The other hosts rely on this one for the index.
         if play.is_fleet and play.is_first(with_files=True):
             fleet = read_fleet({other.host: _index_entry(play, other) for other in play.runs()}, check_mode)

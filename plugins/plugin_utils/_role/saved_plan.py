@@ -40,7 +40,8 @@ def narrowing(settings: Json, given: Json) -> Callable[[str], bool] | None:
         _compare_policies(given, planned, find)
     else:
         _compare({name: given[name] for name in given.keys() - set(SCOPE)}, task, find, planned.policies)
-    for name, value in read_given(ScanOptions, given, find).items():
+    of_scan = read_given(ScanOptions, given, find)
+    for name, value in of_scan.items():
         if name in ("report_by", "prices") and value != getattr(planned, name):
             raise _disagreement(name, "the plan was made with another, or without it")
 
@@ -51,7 +52,7 @@ def narrowing(settings: Json, given: Json) -> Callable[[str], bool] | None:
             raise _disagreement("namespaces", f"the plan does not cover {name}")
     scope = {name: typed[name] for name in typed.keys() & _NARROWING}
     covers = replace(task, **scope, all_namespaces=task.all_namespaces and not narrows).covers
-    if only := read_given(ScanOptions, given).get("only_namespaces"):
+    if only := of_scan.get("only_namespaces"):
         return lambda name: name in only and covers(name)
     return covers if scope else None
 
