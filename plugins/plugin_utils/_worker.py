@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from ..module_utils._ansible.stopping import DEADLINE_VARIABLE, SECONDS_VARIABLE, StopWatcher
 
 _TO_REPORT = 30  # seconds after its timeout in which a module has to hand in what it did
+_NUDGE = signal.SIGURG  # ignored by default, so a late one does no harm
 
 
 class Worker:
@@ -51,7 +52,10 @@ class Worker:
             while not finished.wait(0.1):
                 if self._is_orphaned():
                     os.kill(os.getpid(), signal.SIGTERM)
+                # The kernel may give a signal to any thread, but its handler runs only once the main thread wakes.
+                signal.pthread_kill(main_thread, _NUDGE)
 
+        main_thread, previous = threading.get_ident(), signal.signal(_NUDGE, lambda *_arguments: None)
         watcher = threading.Thread(target=keep_watch, daemon=True)
         watcher.start()
         try:
@@ -59,3 +63,4 @@ class Worker:
         finally:
             finished.set()
             watcher.join()
+            signal.signal(_NUDGE, previous)

@@ -36,6 +36,11 @@ def slow_deletes(scene, proxy):
     return proxy.on("^DELETE ", act, times=ALWAYS)
 
 
+def start(ansible, tasks, *arguments, **options):
+    """Its output goes to pytest, which shows it if the test fails."""
+    return ansible.start("ansible-playbook", ansible.write_play(tasks), *arguments, stdout=None, **options)
+
+
 def assert_true(result, scene, before):
     left = scene.names()
     assert (result.names("deleted"), result.names("kept")) == (before - left, left)
@@ -82,7 +87,7 @@ def test_a_signal_to_ansible_alone(scene, ansible, slow_deletes, number):
     before = scene.names()
     delete = {**delete_task(concurrency=1, journal=ansible.folder / "journal"), "loop": [1, 2]}
 
-    with ansible.start("ansible-playbook", ansible.write_play([SCAN, delete])) as process:
+    with start(ansible, [SCAN, delete]) as process:
         wait_until(lambda: slow_deletes.hits >= 3, "three deletes")
         process.send_signal(number)
         sent = slow_deletes.hits
@@ -91,6 +96,18 @@ def test_a_signal_to_ansible_alone(scene, ansible, slow_deletes, number):
     assert slow_deletes.hits <= sent + 5, "one second's worth"
     if number != signal.SIGINT:  # On that, Ansible kills its workers outright.
         assert {f"{line['kind']}/{line['name']}" for line in journal(ansible)} == before - scene.names()
+
+
+def test_a_signal_that_another_thread_of_the_worker_receives(scene, ansible, slow_deletes):
+    """The kernel picks another thread when two signals come at once, as they do after Ctrl-C."""
+    with start(ansible, [SCAN, delete_task(concurrency=1)]) as process:
+        wait_until(lambda: slow_deletes.hits >= 3, "three deletes")
+        (worker,) = psutil.Process(process.pid).children()
+        os.kill(min(thread.id for thread in worker.threads() if thread.id != worker.pid), signal.SIGTERM)
+        sent = slow_deletes.hits
+        wait_until(lambda: not ansible.processes(), "every process to end")
+
+    assert slow_deletes.hits <= sent + 5, "one second's worth"
 
 
 def test_a_journal_that_cannot_be_written(scene, ansible):
@@ -134,10 +151,10 @@ def test_no_key_stays_on_disk(plane, scene, ansible, number):
     user = {"client-certificate-data": pair[0].decode(), "client-key-data": pair[1].decode()}
     variables = plane.folder / f"variables-{scene.namespace}.json"
     variables.write_text(json.dumps({"config": plane.kubeconfig_document(user, scene.namespace)}))
-    play = ansible.write_play([SCAN, delete_task(kubeconfig="{{ config }}")])
+    tasks = [SCAN, delete_task(kubeconfig="{{ config }}")]
 
     with tempfile.TemporaryDirectory() as temporary:  # short enough for the sockets that Ansible puts there
-        with ansible.start("ansible-playbook", play, "-e", f"@{variables}", env={"TMPDIR": temporary}):
+        with start(ansible, tasks, "-e", f"@{variables}", env={"TMPDIR": temporary}):
             scene.wait_until_terminating("held")
             for pid in ansible.processes():
                 with suppress(ProcessLookupError):  # It has ended with its parent.
