@@ -12,7 +12,7 @@ from tests.harness.scene import Scene
 from . import events, scaling, window
 from .contenders import Contenders, install_kubernetes_core
 from .measure import Sample, measure, median
-from .seeding import LARGE_POD, count_left, seed
+from .seeding import LARGE_POD, count_left, seed, seed_bystanders
 from .stand_ins import distant, replayed_pods
 
 ALL_INACTIVE = {"active_ids": [], "allow_no_active": True, "min_age": 0}
@@ -42,20 +42,45 @@ class Bench:
             for name, command in list(commands.items())[:: -1 if repeat % 2 else 1]:
                 if repeat and name in slow:
                     continue
-                if refill and not count_left(self.plane.api, None):
+                deletes = refill and name != "ping"
+                if deletes and not count_left(self.plane.api, None):
                     refill()
                 samples[name].append(measure(command, self.ansible, self.plane.api))
-                if refill and (left := count_left(self.plane.api, None)):
+                if deletes and (left := count_left(self.plane.api, None)):
                     raise RuntimeError(f"{name} left {left} objects")
         ours = median(next(iter(samples.values())))
         for name, runs in samples.items():
-            seconds, megabytes, reads, writes = median(runs)
-            figures = f"{seconds:.2f} | {ours.seconds / seconds:.2f} | {megabytes:.0f} | {reads:.0f} | {writes:.0f}"
-            print(f"| {work} | {name} | {len(runs)} | {figures} |", flush=True)
+            seconds, processor, *counts = median(runs)
+            times = f"{seconds:.2f} | {ours.seconds / seconds:.2f} | {processor:.2f}"
+            print(f"| {work} | {name} | {len(runs)} | {times} | {' | '.join(f'{n:.0f}' for n in counts)} |", flush=True)
 
 
 def idle(bench: Bench) -> None:
-    bench.compare("Nothing to do", {"cleanup": bench.run.cleanup(), "one ping": bench.run.ping()})
+    bench.compare("Nothing to do", {"cleanup": bench.run.cleanup(), "ping": bench.run.ping()})
+
+
+def everyday(bench: Bench) -> None:
+    run = bench.run
+    seed_bystanders(bench.scene, 5000)
+    bench.compare("Nothing to delete among 5,000 pods", {"cleanup": run.cleanup(), "ping": run.ping()})
+    commands = {"cleanup": run.cleanup(), "kubectl delete": run.kubectl("delete", "--wait=false"), "ping": run.ping()}
+    bench.compare("Delete 50 among 5,000 pods", commands, refill=lambda: seed([bench.scene], 50))
+
+
+def fleet(bench: Bench) -> None:
+    scenes = [Scene(bench.plane.api, f"cluster-{number}") for number in range(20)]
+    commands = bench.run.fleet([scene.namespace for scene in scenes])
+    bench.compare("A fleet of 20, with 10 each to delete and report", commands, refill=lambda: seed(scenes, 200))
+
+
+def named_namespaces(bench: Bench) -> None:
+    scenes = [Scene(bench.plane.api, f"team-{number}") for number in range(40)]
+    seed(scenes, 1000)
+    names = [scene.namespace for scene in scenes]
+    bench.compare(
+        "List 25 each in named namespaces",
+        {f"facts, {n}": bench.run.facts_in(names[:n]) for n in (20, 21, 1, 2, 3, 5, 10, 40)},
+    )
 
 
 def thousand(bench: Bench) -> None:
@@ -135,8 +160,7 @@ def slow_pods(bench: Bench) -> None:
 
 def waiting(bench: Bench) -> None:
     """The same reads however long the pods take show that the wait itself sends none."""
-    for number in range(400):
-        bench.scene.pod(f"bystander-{number}", "Running", spec=LARGE_POD)
+    seed_bystanders(bench.scene, 400)
 
     def refill() -> None:
         seed([bench.scene], 30, running_share=1, spec={"nodeName": "node-1"})
@@ -170,6 +194,9 @@ SCENARIOS = {
     scenario.__name__: scenario
     for scenario in (
         idle,
+        everyday,
+        fleet,
+        named_namespaces,
         thousand,
         ten_thousand,
         policies,
@@ -199,8 +226,8 @@ def main() -> None:
         parser.error(f"there is no scenario {unknown.pop()}")
     chosen = arguments.scenarios or names
     if scenarios := [SCENARIOS[name] for name in chosen if name in SCENARIOS]:
-        print("| Work | Tool | Runs | Seconds | Ours ÷ this | Peak MB | Reads | Writes |")
-        print("|---|---|--:|--:|--:|--:|--:|--:|")
+        print("| Work | Tool | Runs | Seconds | Ours ÷ this | Processor seconds | Peak MB | Reads | Writes |")
+        print("|---|---|--:|--:|--:|--:|--:|--:|--:|")
     for scenario in scenarios:
         with ControlPlane(audit=False) as plane:
             scenario(Bench(plane, arguments.repeats))

@@ -43,6 +43,9 @@ class Contenders:
     def facts(self, **options: object) -> list:
         return self._play(scan_task(kubeconfig=self._kubeconfig, **_SELECTION, **self._scope, **options))
 
+    def facts_in(self, namespaces: list[str]) -> list:
+        return self._play(scan_task(kubeconfig=self._kubeconfig, **_SELECTION, namespaces=namespaces))
+
     def cleanup(self, delete_options: dict | None = None, **scan_options: object) -> list:
         options = {
             "connection": {"kubeconfig": self._kubeconfig},
@@ -51,11 +54,27 @@ class Contenders:
         }
         return self._playbook("cleanup", options)
 
+    def fleet(self, namespaces: list[str]) -> dict[str, list]:
+        """One host for each namespace."""
+        hosts = {name: {"k8s_orphans_namespaces": [name], "ansible_connection": "local"} for name in namespaces}
+        inventory = ["-i", self._ansible.write_json({"clusters": {"hosts": hosts}})]
+        variables = {"hosts": "clusters", "connection": {"kubeconfig": self._kubeconfig}, "report_dir": "reports"}
+        ping = self._ansible.write_play(
+            [{"ansible.builtin.ping": {}}], hosts="clusters", vars={"ansible_python_interpreter": sys.executable}
+        )
+        return {
+            "cleanup": [*self._command("cleanup", _SELECTION | variables), *inventory],
+            "ping": [BIN / "ansible-playbook", ping, *inventory],
+        }
+
     def report(self, **options: object) -> list:
         return self._playbook("report", {"connection": {"kubeconfig": self._kubeconfig}, **options})
 
     def _playbook(self, name: str, options: dict) -> list:
-        variables = {f"k8s_orphans_{key}": value for key, value in (_SELECTION | self._scope | options).items()}
+        return self._command(name, _SELECTION | self._scope | options)
+
+    def _command(self, name: str, options: dict) -> list:
+        variables = {f"k8s_orphans_{key}": value for key, value in options.items()}
         return [BIN / "ansible-playbook", f"kubesweep.orphans.{name}", "-e", f"@{self._ansible.write_json(variables)}"]
 
     def kubectl(self, verb: str, *flags: str) -> list:

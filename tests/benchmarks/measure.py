@@ -19,14 +19,16 @@ done = subprocess.run(sys.argv[1:], stdout=subprocess.PIPE, stderr=subprocess.ST
 seconds = time.perf_counter() - started
 if done.returncode:
     sys.exit(done.stdout[-3000:].decode())
-peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-print(json.dumps([seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)]))
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+megabytes = used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+print(json.dumps([seconds, used.ru_utime + used.ru_stime, megabytes]))
 """
 _SERVERS_OWN = ("endpoints", "endpointslices", "ipaddresses", "leases", "servicecidrs", "limitranges", "resourcequotas")
 
 
 class Sample(t.NamedTuple):
     seconds: float
+    processor_seconds: float
     megabytes: float
     reads: float
     writes: float
