@@ -60,11 +60,12 @@ _value:
 
 import typing as t
 
-from ..plugin_utils._reports.formats import INDEX_FORMATS
-from ..plugin_utils._reports.inputs import choose, read_fleet
-
 
 def orphan_index(hosts: object, format: str = "md", *, check_mode: object = False) -> str:
+    # Ansible loads all of a collection's filters in each worker that uses one.
+    from ..plugin_utils._reports.formats import INDEX_FORMATS  # noqa: PLC0415
+    from ..plugin_utils._reports.inputs import choose, read_fleet  # noqa: PLC0415
+
     return choose(INDEX_FORMATS, format)(read_fleet(hosts, check_mode))
 
 

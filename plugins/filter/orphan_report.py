@@ -94,9 +94,6 @@ _value:
 
 import typing as t
 
-from ..plugin_utils._reports.formats import REPORT_FORMATS
-from ..plugin_utils._reports.inputs import choose, read_report
-
 
 def orphan_report(
     plan: object,
@@ -107,6 +104,10 @@ def orphan_report(
     name: object = None,
     report: object = None,
 ) -> str:
+    # Ansible loads all of a collection's filters in each worker that uses one.
+    from ..plugin_utils._reports.formats import REPORT_FORMATS  # noqa: PLC0415
+    from ..plugin_utils._reports.inputs import choose, read_report  # noqa: PLC0415
+
     chosen = choose(REPORT_FORMATS, format)
     return chosen.render(read_report(plan, result, check_mode, name, report))
 
