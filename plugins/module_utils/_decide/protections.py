@@ -136,7 +136,7 @@ def unverified(obj: Obj, context: ProtectionContext) -> str | None:
         if store.is_unlisted(kind, obj.namespace):
             warnings.add(f"{obj.kind.name} objects in {obj.namespace} are kept as unverified. Grant list on {kind}.")
             return f"{obj} may own a {kind.name}, and those may not be listed"
-    if not (names := ", ".join(map(str, missing_for(obj, store, policy)))):
+    if not (names := store.unlisted and ", ".join(map(str, missing_for(obj, store, policy)))):
         return None
     warnings.add(
         f"{obj.kind.name} objects in {obj.namespace} are kept as unverified, because these could not be listed: "

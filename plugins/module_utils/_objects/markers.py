@@ -85,6 +85,8 @@ class Mark(t.NamedTuple):
 
 
 def _markers_on(obj: Obj, table: t.Mapping[str, object]) -> list[tuple[str, str]]:
+    if table.keys().isdisjoint(obj.labels) and table.keys().isdisjoint(obj.annotations):
+        return []
     return sorted((key, place[key].strip()) for place in (obj.labels, obj.annotations) for key in place if key in table)
 
 

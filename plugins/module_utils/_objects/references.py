@@ -138,8 +138,11 @@ def values_at_any_depth(node: object, key_pattern: re.Pattern[str]) -> Iterator[
 
 def _collect(node: t.Any, tree: Json, namespace: str, found: list[Ref]) -> None:
     if isinstance(node, list):
+        keys = None if _HERE in tree else tree.keys()
         for item in node:
-            _collect(item, tree, namespace, found)
+            # Most of a large pod is environment variables that name nothing.
+            if keys is None or not (isinstance(item, dict) and keys.isdisjoint(item)):
+                _collect(item, tree, namespace, found)
         return
     if _HERE in tree:
         found += (ref for kind in tree[_HERE] if (ref := reference_at(node, kind, namespace)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import typing as t
 from collections.abc import Callable, Collection, Container, Hashable, Iterable, Iterator, Mapping
+from functools import lru_cache
 
 from .kinds import DEVICE_CLAIM, NAMESPACE, VOLUME_CLAIM, Kind
 from .references import ordinal_pattern
@@ -61,7 +62,7 @@ class Store:
             self.unlisted.pop(gap, None)
 
     def namespace(self, name: str) -> Obj | None:
-        return self.by_ref.get(Ref(NAMESPACE, "", name))
+        return self.by_ref.get(_namespace_ref(name))
 
     def put(self, obj: Obj) -> None:
         if old := self.by_ref.get(obj.ref):
@@ -102,6 +103,8 @@ class Store:
 
     def descendants(self, *owners: Obj) -> list[Obj]:
         """All that garbage collection could take along with these."""
+        if len(owners) == 1 and not self.dependents(owners[0].namespace, owners[0].uid):
+            return []
         found = dict.fromkeys(owners)
         frontier = list(owners)
         for owner in frontier:
@@ -144,6 +147,11 @@ class Store:
         # Starting from the rarest label keeps many Services against many pods linear.
         rarest = min((self.lookup(_pod_labels, (namespace, *label)) for label in wanted), key=len, default=())
         return (user for user in rarest if user.pod_labels and wanted <= user.pod_labels.items())
+
+
+@lru_cache(maxsize=4096)
+def _namespace_ref(name: str) -> Ref:
+    return Ref(NAMESPACE, "", name)
 
 
 def _owners(obj: Obj) -> Collection[Hashable]:

@@ -40,26 +40,27 @@ class Duration(float):
             return "never"
         if not self.is_integer():
             return f"{float(self):.9f}".rstrip("0").rstrip(".") + "s"
-        return "".join(_terms(int(self))) or "0s"
+        return _spelt(int(self))
 
 
 NEVER = Duration(math.inf)
 
 
-def _terms(seconds: int) -> list[str]:
+@lru_cache(maxsize=4096)
+def _spelt(seconds: int) -> str:
     terms = []
     for unit in "dhms":
         count, seconds = divmod(seconds, _UNIT_SECONDS[unit])
         if count:
             terms.append(f"{count}{unit}")
-    return terms
+    return "".join(terms) or "0s"
 
 
 def roughly(seconds: float) -> str:
     """An elapsed time for people: minutes at the finest once past an hour, hours once past a day."""
     whole = max(0, int(seconds))
     step = 3600 if whole >= 86400 else 60 if whole >= 3600 else 1
-    return "".join(_terms(whole - whole % step)) or "0s"
+    return _spelt(whole - whole % step)
 
 
 @lru_cache(maxsize=4096)
