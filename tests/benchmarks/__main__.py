@@ -101,6 +101,7 @@ def ten_thousand(bench: Bench) -> None:
     seed([bench.scene], 10_000)
     commands = {
         "facts": run.facts(),
+        "facts, no fact set": run.facts(set_fact=False),
         "kubectl get": run.kubectl("get"),
         "k8s_info": run.kubernetes_core("k8s_info"),
         "floor": run.floor("list"),

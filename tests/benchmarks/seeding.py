@@ -12,6 +12,7 @@ _FIELDS = [
 _RESOURCES = {"requests": {"cpu": "2", "memory": "8Gi"}}
 # About 8 kB once the server has added managedFields.
 LARGE_POD = {"containers": [{"name": "main", "image": "busybox", "env": _FIELDS, "resources": _RESOURCES}]}
+_BYSTANDER = {"containers": [{**LARGE_POD["containers"][0], "env": _FIELDS[:37]}]}  # 7 kB
 
 
 def seed(scenes: list[Scene], groups: int, *, running_share: float = 0, spec: dict | None = None) -> None:
@@ -31,7 +32,7 @@ def seed_bystanders(scene: Scene, pods: int) -> None:
     """Running pods that no policy selects."""
 
     def add(number: int) -> None:
-        scene.pod(f"web-{number}", "Running", spec=LARGE_POD, labels={"app": f"web-{number % 50}"})
+        scene.pod(f"web-{number}", "Running", spec=_BYSTANDER, labels={"app": f"web-{number % 50}"})
 
     with ThreadPoolExecutor(16) as pool:
         list(pool.map(add, range(pods)))

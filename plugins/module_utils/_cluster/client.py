@@ -12,6 +12,7 @@ import typing as t
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator
 from email.utils import parsedate_to_datetime
+from functools import partial
 
 from .._errors import OrphansError
 from .._objects.types import Json
@@ -23,6 +24,8 @@ except ImportError:
     pass  # The modules report a missing library before they connect.
 
 JSON = "application/json"
+
+T = t.TypeVar("T")
 
 # Attempts per kind of trouble. Eight refusals span about 20 s, enough for an API server to restart.
 _ATTEMPTS = {"unreachable": 8, "broken": 5, "timeout": 3, "server": 6, "throttled": 10, "credentials": 2}
@@ -84,24 +87,34 @@ class Client:
         return max(0.0, self._paused_until - self.clock())
 
     def request(self, method: str, path: str, body: Json | None = None, accept: str = JSON) -> Json:
+        return self._persist(partial(self._exchange, method, path, body, accept))
+
+    def fetch(self, path: str, accept: str) -> bytes:
+        """Like `request`, for one who parses the reply."""
+        return self._persist(partial(self._transfer, "GET", path, None, accept))
+
+    def attempt(self, method: str, path: str, body: Json | None, accept: str, attempts: Counter[str]) -> Json:
+        """One try. `attempts` counts the request's troubles so far, and the error says whether to try again."""
+        return self._try(partial(self._exchange, method, path, body, accept), attempts)
+
+    def _persist(self, exchange: Callable[[Connection], T]) -> T:
         attempts: Counter[str] = Counter()
         while True:
             if pause := self.pause:
                 self.sleep(pause)
             try:
-                return self.attempt(method, path, body, accept, attempts)
+                return self._try(exchange, attempts)
             except ApiError as error:
                 if error.retry_in is None:
                     raise
                 self.sleep(error.retry_in)
 
-    def attempt(self, method: str, path: str, body: Json | None, accept: str, attempts: Counter[str]) -> Json:
-        """One try. `attempts` counts the request's troubles so far, and the error says whether to try again."""
+    def _try(self, exchange: Callable[[Connection], T], attempts: Counter[str]) -> T:
         if self.outage:
             raise ApiError(self.outage)
         connection = self.connection
         try:
-            return self._exchange(connection, method, path, body, accept)
+            return exchange(connection)
         except ApiError as error:
             if error.trouble:
                 attempts[error.trouble] += 1
@@ -145,7 +158,7 @@ class Client:
         reply = self._send(connection, "GET", path, headers=headers, timeout=self.timeout, preload_content=False)
         try:
             if reply.status != 200:
-                raise _refusal(reply, _document_in(reply.read(_PIECE)) or {}, connection.server)
+                raise _refusal(reply, document_in(reply.read(_PIECE)) or {}, connection.server)
             yield from reply.stream(_PIECE)
         except (transport.HTTPError, OSError) as error:
             raise _transport_failure(error, connection, self.timeout) from None
@@ -184,7 +197,12 @@ class Client:
                 if (fresh.server, fresh.context) == (refused.server, refused.context):
                     self.connection = fresh
 
-    def _exchange(self, connection: Connection, method: str, path: str, body: Json | None, accept: str) -> Json:
+    def _exchange(self, method: str, path: str, body: Json | None, accept: str, connection: Connection) -> Json:
+        if (document := document_in(self._transfer(method, path, body, accept, connection))) is None:
+            raise ApiError(f"{connection.server} sent a reply that is cut off or not JSON.", 0, "broken")
+        return document
+
+    def _transfer(self, method: str, path: str, body: Json | None, accept: str, connection: Connection) -> bytes:
         headers = connection.headers.copy()
         headers["Accept"] = accept
         if body is not None:
@@ -192,12 +210,9 @@ class Client:
         content = None if body is None else json.dumps(body).encode()
         reply = self._send(connection, method, path, body=content, headers=headers, timeout=self.timeout)
         self._date = reply.headers.get("Date", self._date)
-        document = _document_in(reply.data)
         if not 200 <= reply.status < 300:
-            raise _refusal(reply, document or {}, connection.server)
-        if document is None:
-            raise ApiError(f"{connection.server} sent a reply that is cut off or not JSON.", 0, "broken")
-        return document
+            raise _refusal(reply, document_in(reply.data) or {}, connection.server)
+        return t.cast(bytes, reply.data)
 
     def _send(self, connection: Connection, method: str, path: str, **options: t.Any) -> t.Any:
         try:
@@ -232,7 +247,7 @@ def _cause(error: BaseException) -> str:
     return str(getattr(error, "verify_message", None) or getattr(error, "strerror", None) or error).rstrip(".")
 
 
-def _document_in(body: bytes) -> Json | None:
+def document_in(body: bytes) -> Json | None:
     try:
         document = json.loads(body)
     except ValueError:

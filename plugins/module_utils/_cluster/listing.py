@@ -3,21 +3,24 @@
 
 from __future__ import annotations
 
+import math
 import typing as t
 from collections.abc import Callable
-from urllib.parse import quote, urlencode
+from urllib.parse import quote
 
 from .._errors import OrphansError
 from .._objects.kinds import NAMESPACE, Resource
 from .._objects.store import UnlistedKind
 from .._objects.types import EVERYWHERE, Json
 from .client import JSON, ApiError, Client
+from .pages import pages
 
 # There is no fallback to plain JSON in these two: Secret data must not even arrive.
 METADATA_ONLY = f"{JSON};as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 METADATA_LIST = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 METADATA = f"{METADATA_ONLY},{JSON}"
 _RESTARTS = 3
+_GLANCE = 50  # objects in a first page that is to show how long the list is
 
 T = t.TypeVar("T")
 
@@ -63,32 +66,44 @@ class Lister:
         read: Callable[[Json], T | None],
         *,
         metadata_only: bool = False,
+        lean: bool = False,
         fields: str | None = None,
+        at_most: float = math.inf,
     ) -> tuple[list[T], str]:
         """What `read` makes of each item, as its page arrives, and the version to watch from."""
-        resource, namespace = scope.resource, scope.namespace
-        query = {"limit": str(self._page_size), **({"fieldSelector": fields} if fields else {})}
-        path, accept = path_of(resource, namespace), METADATA_LIST if metadata_only else JSON
-        found: list[T] = []
-        pages = restarts = 0
-        while pages < self._max_pages:
+        query = {"limit": self._page_size, **({"fieldSelector": fields} if fields else {})}
+        path, accept = path_of(scope.resource, scope.namespace), METADATA_LIST if metadata_only else JSON
+        glance = min(_GLANCE, self._page_size) if at_most < math.inf else None
+        restarts = 0
+        while True:
+            found: list[T] = []
+            count = size = 0
             try:
-                page = self._client.request("GET", f"{path}?{urlencode(query)}", accept=accept)
+                for count, page in enumerate(pages(self._client, path, query, accept, lean=lean, glance=glance), 1):
+                    items, about = page["items"] or (), page["metadata"]
+                    size += len(items)
+                    is_too_long = count == self._max_pages or size + about.get("remainingItemCount", 0) > at_most
+                    if is_too_long and about.get("continue"):
+                        raise self._too_many_pages(scope)
+                    found += filter(None, map(read, items))
+                return found, about.get("resourceVersion", "")
             except ApiError as error:
                 # The server has forgotten the snapshot. Carrying on with a newer one could miss objects.
-                if error.status != 410 or not query.pop("continue", None) or restarts == _RESTARTS:
+                if error.status != 410 or not count or restarts == _RESTARTS:
                     raise
-                found, pages, restarts = [], 0, restarts + 1
-                continue
-            if "items" not in page or not isinstance(page.get("metadata"), dict):
-                raise ApiError(f"{self._client.connection.server} answered {path} with something that is not a list.")
-            found += filter(None, map(read, page["items"] or ()))
-            pages += 1
-            query["continue"] = page["metadata"].get("continue")
-            if not query["continue"]:
-                return found, page["metadata"].get("resourceVersion", "")
-        where = "all namespaces" if namespace == EVERYWHERE else namespace
-        raise TooManyPagesError(
-            f"max_pages: the {resource.plural} of {where} need more than {self._max_pages} pages of {self._page_size}. "
-            "Raise max_pages or page_size."
+                restarts += 1
+
+    def namespaces_with(self, scope: Scope, label_selector: str) -> set[str] | None:
+        """Those in which an object has these labels. None if one page cannot tell."""
+        query = {"limit": self._page_size, "labelSelector": label_selector}
+        path = path_of(scope.resource, scope.namespace)
+        page = next(pages(self._client, path, query, METADATA_LIST, lean=True, glance=self._page_size))
+        found = {item["metadata"]["namespace"] for item in page["items"] or ()}
+        return None if page["metadata"].get("continue") else found
+
+    def _too_many_pages(self, scope: Scope) -> TooManyPagesError:
+        where = "all namespaces" if scope.namespace == EVERYWHERE else scope.namespace
+        return TooManyPagesError(
+            f"max_pages: the {scope.resource.plural} of {where} need more than {self._max_pages} pages of "
+            f"{self._page_size}. Raise max_pages or page_size."
         )

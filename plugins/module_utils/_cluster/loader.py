@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import math
 import typing as t
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
@@ -19,10 +20,10 @@ from .._options.scan import ScanOptions
 from .client import ApiError
 from .cluster import Cluster
 from .listing import Lister, Scope, TooManyPagesError, path_of
+from .sharing import most_to_list, most_to_watch
+from .survey import busy_namespaces
 from .watching import Event, Signal, watch
 
-# With more namespaces than this, one list over the whole cluster is tried first.
-_MANY_NAMESPACES = 20
 _REGISTRY_TYPES = ("kubernetes.io/dockerconfigjson", "kubernetes.io/dockercfg")
 
 
@@ -33,6 +34,20 @@ class Listing(t.NamedTuple):
     unlisted: str | None = None  # why there is no list
 
 
+class _Wanted(t.NamedTuple):
+    kind: Kind
+    namespaces: Collection[str] | None = None  # None means all
+    is_wide: bool = False  # wanted from the other namespaces as well
+    shared: float = 0  # One list may stand for all of its namespaces, up to this many objects.
+
+    def scopes(self, resource: Resource) -> list[Scope]:
+        if self.namespaces is None or self.is_wide or not _has_places(resource):
+            return [Scope(resource, EVERYWHERE)]
+        if self.shared:
+            return [Scope(resource, EVERYWHERE, frozenset(self.namespaces) if resource.namespaced else None)]
+        return [Scope(resource, namespace) for namespace in self.namespaces]
+
+
 class SnapshotLoader:
     """Its methods block, and are safe to call from any thread."""
 
@@ -41,6 +56,7 @@ class SnapshotLoader:
     ) -> None:
         """`audit` selects all that an audit looks at. If `lasting`, what may be needed later is listed too."""
         self._lasting = lasting
+        self._needs_every_pod = bool(audit or options.explain)
         self._cluster, self._policies = cluster, (*options.policies, *filter(None, [audit]))
         self.lister = Lister(cluster.client, options.page_size, options.max_pages)
         self._companions, self._members = companion_kinds(self._policies), member_kinds(self._policies)
@@ -60,14 +76,25 @@ class SnapshotLoader:
                     raise
                 self._undiscovered[kind] = _reason(error)
 
-    def snapshot(self, namespaces: Collection[str] | None, *, must_exist: bool = False) -> Store:
-        return self.load(namespaces, must_exist=must_exist)[0]
+    def snapshot(self, namespaces: Collection[str] | None) -> Store:
+        """None means every namespace."""
+        return self._load(namespaces, most_to_list(namespaces))[0]
 
-    def load(self, namespaces: Collection[str] | None, *, must_exist: bool = False) -> tuple[Store, list[Listing]]:
-        """The store, and the lists that can be repeated or watched. None means every namespace."""
+    def snapshot_of_groups(self, namespaces: Collection[str] | None, *, must_exist: bool) -> Store:
+        """It may lack the pods of namespaces that hold no group."""
+        surveys = not self._needs_every_pod
+        return self._load(namespaces, most_to_list(namespaces), must_exist=must_exist, surveys=surveys)[0]
+
+    def load(self, namespaces: Collection[str] | None) -> tuple[Store, list[Listing]]:
+        """The store, and the lists that can be repeated or watched."""
+        return self._load(namespaces, most_to_watch(self._cluster.client, namespaces, len(self.resources)))
+
+    def _load(
+        self, namespaces: Collection[str] | None, shared: float, *, must_exist: bool = False, surveys: bool = False
+    ) -> tuple[Store, list[Listing]]:
         if namespaces is not None and not namespaces:
             return Store(self._cluster.client.now, ()), []
-        listings = self._list({NAMESPACE: False}, namespaces)
+        listings = self._list(_wanted({NAMESPACE: False}, namespaces, shared))
         # The server answers a list in a misspelt namespace with an empty list.
         seen = {obj.name for listing in listings for obj in listing.objects}
         missing = set(namespaces or ()) - seen - {listing.scope.namespace for listing in listings if listing.unlisted}
@@ -75,19 +102,23 @@ class SnapshotLoader:
             raise OrphansError(f"namespaces: the cluster has no namespace {min(missing)}.")
         now = self._cluster.client.now
 
-        members = self._list(
-            {kind: any(reaches_other_namespaces(kind, p) for p in self._policies) for kind in self._members}, namespaces
-        )
+        reach = {kind: any(reaches_other_namespaces(kind, p) for p in self._policies) for kind in self._members}
+        members = self._list(_wanted(reach, namespaces, shared))
         candidates = {listing.scope.resource.kind for listing in members if self._has_candidate(listing)}
         # Pods and other users come last, so that no companion is seen without one that existed when it was listed.
         consulted = self._always | consulted_kinds(self._policies, candidates)
-        listings += members + self._list({k: consulted[k] for k in consulted if k not in self._members}, namespaces)
-        if namespaces and not consulted[POD] and self._names_anchor(listings):
+        pods = _Wanted(POD, namespaces, consulted[POD], shared)
+        if surveys and not pods.is_wide:
+            busy = busy_namespaces(self.lister, self._policies, (o for m in members for o in m.objects), namespaces)
+            pods = _Wanted(POD, busy, shared=most_to_list(busy))
+        users = {kind: is_wide for kind, is_wide in consulted.items() if kind not in (POD, *self._members)}
+        listings += members + self._list([pods, *_wanted(users, namespaces, shared)])
+        if pods.namespaces and not pods.is_wide and self._names_anchor(listings):
             others = [listing for listing in listings if listing.scope.resource.kind != POD]
-            listings = others + self._list({POD: True}, namespaces)
+            listings = others + self._list([_Wanted(POD, namespaces, is_wide=True)])
         # After the pods, so that no node is missing for being newer than the list.
         knows_nodes = self._has_stopping_pod(listings)
-        listings += self._list({NODE: False}, None) if knows_nodes else ()
+        listings += self._list([_Wanted(NODE)]) if knows_nodes else ()
         listings += self.reload([Scope(Resource(k, "", ""), EVERYWHERE) for k in self._undiscovered if k in consulted])
 
         unlisted = {listing.scope.key: listing.unlisted for listing in listings if listing.unlisted}
@@ -132,7 +163,7 @@ class SnapshotLoader:
 
     def namespaces(self) -> Sequence[Obj] | None:
         """All of the cluster's, unless that is forbidden."""
-        (listing,) = self._list({NAMESPACE: False}, None)
+        (listing,) = self._list([_Wanted(NAMESPACE)])
         return None if listing.unlisted else listing.objects
 
     def reload(self, scopes: Sequence[Scope]) -> list[Listing]:
@@ -152,23 +183,25 @@ class SnapshotLoader:
         found = self._fetch(Scope(self.resources[ref.kind], ref.namespace), f"metadata.name={ref.name}").objects
         return found[0] if found else None
 
-    def _list(self, kinds: Mapping[Kind, bool], namespaces: Collection[str] | None) -> list[Listing]:
-        """A kind that is true is wanted from other namespaces as well."""
+    def _list(self, wanted: Sequence[_Wanted]) -> list[Listing]:
+        by_kind = {want.kind: want for want in wanted}
 
         def fetch(scope: Scope) -> tuple[list[Listing], list[Scope]]:
             """What came of it, and the scopes to try in its place."""
-            resource = scope.resource
+            resource, want = scope.resource, by_kind[scope.resource.kind]
+            can_narrow = want.namespaces and scope.namespace == EVERYWHERE and _has_places(resource)
+            is_shared = can_narrow and not want.is_wide
             try:
-                return [self._fetch(scope)], []
+                return [self._fetch(scope, at_most=want.shared if is_shared else math.inf)], []
             except (ApiError, TooManyPagesError) as error:
-                can_narrow = scope.namespace == EVERYWHERE and (resource.namespaced or resource.kind == NAMESPACE)
-                if not (namespaces and can_narrow and (isinstance(error, TooManyPagesError) or error.status == 403)):
+                # What fails a shared list may be an object outside the scope.
+                if not (is_shared or (can_narrow and (isinstance(error, TooManyPagesError) or error.status == 403))):
                     return [self._do_without(scope, error)], []
-                lost = [Listing(Scope(resource, ELSEWHERE), unlisted=_reason(error))] if kinds[resource.kind] else []
-                return lost, [Scope(resource, namespace) for namespace in namespaces]
+                lost = [] if is_shared else [Listing(Scope(resource, ELSEWHERE), unlisted=_reason(error))]
+                return lost, [Scope(resource, namespace) for namespace in want.namespaces or ()]
 
         served = {NAMESPACE: BUILT_IN[NAMESPACE], **self.resources}
-        scopes = [scope for k in kinds if k in served for scope in _scopes(served[k], namespaces, is_wide=kinds[k])]
+        scopes = [scope for want in wanted if want.kind in served for scope in want.scopes(served[want.kind])]
         listings: list[Listing] = []
         while scopes:
             answers = self._cluster.each(fetch, sorted(scopes, key=lambda scope: scope.resource.kind != POD))
@@ -183,7 +216,7 @@ class SnapshotLoader:
             raise error
         return Listing(scope, unlisted=reason)
 
-    def _fetch(self, scope: Scope, fields: str | None = None) -> Listing:
+    def _fetch(self, scope: Scope, fields: str | None = None, at_most: float = math.inf) -> Listing:
         if cause := self._undiscovered.get(scope.resource.kind):
             return Listing(scope, unlisted=cause)
         parser = self.parsers[scope.resource.kind]
@@ -199,15 +232,16 @@ class SnapshotLoader:
         def read(item: Json) -> Obj | None:
             return parser(item) if scope.includes(item) else None
 
-        return Listing(scope, *self.lister.list(scope, read, metadata_only=parser.metadata_only, fields=fields))
+        form = {"metadata_only": parser.metadata_only, "lean": not parser.needs_managed_fields}
+        return Listing(scope, *self.lister.list(scope, read, fields=fields, at_most=at_most, **form))
 
 
-def _scopes(resource: Resource, namespaces: Collection[str] | None, *, is_wide: bool) -> list[Scope]:
-    if namespaces is None or is_wide or not (resource.namespaced or resource.kind == NAMESPACE):
-        return [Scope(resource, EVERYWHERE)]
-    if len(namespaces) > _MANY_NAMESPACES:
-        return [Scope(resource, EVERYWHERE, frozenset(namespaces) if resource.namespaced else None)]
-    return [Scope(resource, namespace) for namespace in namespaces]
+def _wanted(kinds: Mapping[Kind, bool], namespaces: Collection[str] | None, shared: float) -> list[_Wanted]:
+    return [_Wanted(kind, namespaces, is_wide, shared) for kind, is_wide in kinds.items()]
+
+
+def _has_places(resource: Resource) -> bool:
+    return resource.namespaced or resource.kind == NAMESPACE
 
 
 def _reason(error: OrphansError) -> str:

@@ -17,6 +17,7 @@ from .listing import METADATA_ONLY, Scope, path_of
 # A delete's watches are this short as only their end proves anything: a proxy may hold events back, but not past it.
 # It is also the shortest that the server sends a bookmark in, which keeps a quiet kind's version from expiring.
 WATCH_SECONDS = 3
+MAX_WATCHES = 400  # Each takes a thread and a connection.
 _READ_MARGIN = 2
 
 
@@ -53,6 +54,15 @@ def watch(client: Client, scope: Scope, parser: Parser, version: str, seconds: i
         yield Signal.BROKEN
     else:
         yield Signal.ENDED
+
+
+def may_watch(client: Client, scope: Scope) -> bool:
+    query = {"watch": "true", "timeoutSeconds": "1", "resourceVersion": "0", "fieldSelector": "metadata.name=-"}
+    try:
+        client.stream(f"{path_of(scope.resource, scope.namespace)}?{urlencode(query)}", METADATA_ONLY, 1 + _READ_MARGIN)
+    except ApiError:
+        return False
+    return True
 
 
 def _path(scope: Scope, version: str, seconds: int) -> str:

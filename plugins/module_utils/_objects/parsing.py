@@ -11,7 +11,7 @@ from .bodies import GENERATED_CLAIM_MARKERS, builder_for
 from .containers import DEFAULT_CONTAINER
 from .expressions import Expression
 from .job_kinds import JobKind
-from .kinds import JOB, POD, SECRET, Kind, Resource
+from .kinds import BUILT_IN, JOB, POD, SECRET, Kind, Resource
 from .lifetimes import LIFETIME_KEYS
 from .managers import MANAGER_KEYS
 from .markers import MARKER_KEYS
@@ -47,6 +47,9 @@ class Parser:
         self._expressions_for = expressions_for
         self._workload = CustomJob if job_kind else {POD: Pod, JOB: Job}.get(kind)
         self._build = builder_for(kind, heartbeats, job_kind)
+        # A custom resource may hold a whole manifest, and a user's expression may ask for anything.
+        is_open = kind not in BUILT_IN or job_kind or references or expressions_for
+        self.needs_managed_fields = bool(is_open or (heartbeats and kind == POD))
 
     @property
     def metadata_only(self) -> bool:

@@ -53,7 +53,7 @@ def scan(connect: Callable[[], Cluster], given: Json, warn: Callable[[str], None
     audit = Audit(given, entries, options, cluster.discovery.find) if options.audit else None
     loader = SnapshotLoader(cluster, options, audit.policy if audit else None)
     scope = NamespaceScope(options, entries, loader)
-    store = loader.snapshot(scope.to_list, must_exist=not options.only_namespaces)
+    store = loader.snapshot_of_groups(scope.to_list, must_exist=not options.only_namespaces)
     store.own_awx_job = own_awx_job()
     warnings = list(scope.check(store))
     outside = (name for name in options.only_namespaces or () if not options.task.covers(name))

@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The pages of one list. The server prepares each while the one before it is parsed."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from urllib.parse import urlencode
+
+from .._objects.types import Json
+from .client import ApiError, Client, document_in
+
+# The server writes a list's metadata before its items.
+_NEXT_PAGE = re.compile(rb'^\{[^{]*\{[^{}]*"continue":"([-\w=]+)"')
+_HEAD = 4096
+# It ends at the first bracket, and only where a key follows, so neither end can lie inside a string.
+_MANAGED_FIELDS = re.compile(rb',"managedFields":\[[^\]]*\](?=\},"spec":|\}\},\{"kind":)')
+
+
+def pages(
+    client: Client, path: str, query: Json, accept: str, *, lean: bool, glance: int | None = None
+) -> Iterator[Json]:
+    """With `lean`, managedFields may be left out. They are half of most objects, and slow to parse.
+
+    `glance` is the size of a first page after which the reader may well stop.
+    """
+
+    def url(token: str) -> str:
+        own = {"continue": token} if token else {"limit": glance} if glance else {}
+        return f"{path}?{urlencode(query | own)}"
+
+    def fetch_ahead(token: str) -> Future[bytes]:
+        return _in_background(lambda: client.fetch(url(token), accept))
+
+    token = ""
+    ahead: dict[str, Future[bytes]] = {}
+    while True:
+        body = ahead[token].result() if token in ahead else client.fetch(url(token), accept)
+        following = _NEXT_PAGE.findall(body, 0, _HEAD) if token or not glance else ()
+        ahead = {found.decode(): fetch_ahead(found.decode()) for found in following}
+        page = document_in(without_managed_fields(body) if lean else body)
+        page = page or client.request("GET", url(token), accept=accept)
+        if "items" not in page or not isinstance(page.get("metadata"), dict):
+            raise ApiError(f"{client.connection.server} answered {path} with something that is not a list.")
+        yield page
+        if not (token := page["metadata"].get("continue")):
+            return
+
+
+def without_managed_fields(body: bytes) -> bytes:
+    return _MANAGED_FIELDS.sub(b"", body)
+
+
+def _in_background(work: Callable[[], bytes]) -> Future[bytes]:
+    """In a daemon, which unlike an executor's thread lets a task that was stopped end at once."""
+    future: Future[bytes] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future

@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Finds the namespaces in which a policy selects anything. No other can hold a group, so its pods need not be read."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+
+from .._objects.kinds import BUILT_IN, POD
+from .._objects.types import EVERYWHERE, Job, Obj
+from .._options.policy import Policy
+from .client import ApiError
+from .listing import Lister, Scope
+
+_MOST_QUERIES = 3  # For each, the server reads every pod. That takes a quarter of the time of sending them.
+
+
+def busy_namespaces(
+    lister: Lister, policies: Sequence[Policy], members: Iterable[Obj], namespaces: Collection[str] | None
+) -> Collection[str] | None:
+    """`members` are all that can be in a group, but for the pods. Where it cannot tell, it answers `namespaces`."""
+    selectors = {",".join(map(str, policy.label_selectors)) for policy in policies if policy.selects_jobs}
+    if "" in selectors or len(selectors) > _MOST_QUERIES:
+        return namespaces
+    busy: set[str] = set()
+    for obj in members:
+        if obj.namespace not in busy and any(_may_begin_group(obj, policy) for policy in policies):
+            busy.add(obj.namespace)
+    quiet = None if namespaces is None else sorted(set(namespaces) - busy)
+    if quiet == [] or (quiet and len(quiet) * len(selectors) > _MOST_QUERIES):
+        return namespaces
+    try:
+        for place in quiet or [EVERYWHERE]:
+            for selector in sorted(selectors):
+                if (found := lister.namespaces_with(Scope(BUILT_IN[POD], place), selector)) is None:
+                    return namespaces
+                busy |= found
+    except ApiError as error:
+        if error.may_pass:
+            raise
+        return namespaces
+    return sorted(name for name in busy if namespaces is None or name in namespaces)
+
+
+def _may_begin_group(obj: Obj, policy: Policy) -> bool:
+    """All else is in a group only through one of these, or through a pod that is selected."""
+    return policy.selects(obj.labels) or policy.may_be_unused(obj) or (isinstance(obj, Job) and bool(obj.suspended_for))
