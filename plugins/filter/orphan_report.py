@@ -30,7 +30,7 @@ options:
       html: One self-contained page with charts and a table to search.
       csv: One row for each object.
       prom: Gauges for the textfile collector of the Prometheus node exporter.
-      brief: A few lines of plain text for a chat message, however large the plan.
+      brief: A few lines of plain text for a chat message, however large the plan. Added in version 0.2.0.
     default: text
   result:
     description: The registered result of the delete. That of a skipped task counts as none.

@@ -32,6 +32,7 @@ options:
         ANDed with it, O(keep_when) and O(unread_when) are ORed, and O(skip_rules), O(references), O(await_owners) and
         O(driver_kinds) are joined.
       - V(auto) is one policy for each job system's preset, and then one for V(any).
+      - V(awx), V(prefect), V(dagster), V(ray) and V(auto) were added in version 0.2.0.
     type: str
     choices: [any, dstack, armada, buildkite, gitlab_runner, spark, airflow, awx, prefect, dagster, jenkins, arc,
       tekton, argo, ray, auto]
@@ -152,7 +153,9 @@ options:
     type: int
     default: 1000
   skip_rules:
-    description: Rules to turn off.
+    description:
+      - Rules to turn off.
+      - V(sidecar), V(crash_loop), V(dead_node) and V(unused) were added in version 0.2.0.
     type: list
     elements: str
     choices: [finished, podless, over_quota, inactive, cancelled, stuck, abandoned, expired, custom, stale_claim,
@@ -225,7 +228,9 @@ options:
     type: dict
     suboptions:
       type:
-        description: V(dstack), V(awx) and V(prefect) give active ids, V(buildkite) cancelled ids, and V(http) either.
+        description:
+          - V(dstack), V(awx) and V(prefect) give active ids, V(buildkite) cancelled ids, and V(http) either.
+          - V(awx) and V(prefect) were added in version 0.2.0.
         type: str
         required: true
         choices: [dstack, buildkite, awx, prefect, http]
@@ -481,6 +486,7 @@ ansible_facts:
           description: For each policy that has globs or O(namespace_selectors), the namespaces that matched.
           returned: if there is such a policy, and namespaces may be read
           type: dict
+          version_added: 0.2.0
         suspects:
           description:
             - What looks like junk though no policy takes it, the largest holdings first.
@@ -491,6 +497,7 @@ ansible_facts:
           returned: with O(audit)
           type: list
           elements: dict
+          version_added: 0.2.0
         explanations:
           description:
             - For each entry of O(explain), the C(object), its C(group), C(state), C(reason) and C(detail).
@@ -499,6 +506,7 @@ ansible_facts:
           returned: with O(explain)
           type: list
           elements: dict
+          version_added: 0.2.0
         unlisted:
           description: The C(namespace), C(kind) and C(reason) of what could not be listed. Namespace C(*) means all.
           type: list
@@ -529,6 +537,7 @@ ansible_facts:
             policy:
               description: The name of the policy that has the group.
               type: str
+              version_added: 0.2.0
             namespace:
               description: The namespace.
               type: str
@@ -559,21 +568,26 @@ ansible_facts:
               description: The rule that selects the group.
               returned: while it is under O(notice)
               type: str
+              version_added: 0.2.0
             due_at:
               description: When time alone will make the group an orphan.
               returned: if it will
               type: str
+              version_added: 0.2.0
             holds:
               description: What its objects hold, with those keys of C(summary.reclaimable) that are not zero.
               type: dict
+              version_added: 0.2.0
             monthly_cost:
               description: The price of what it holds.
               returned: with O(prices)
               type: float
+              version_added: 0.2.0
             labels:
               description: Its value of each key in O(report_by) that its objects have, or else its namespace.
               returned: with O(report_by)
               type: dict
+              version_added: 0.2.0
             objects:
               description:
                 - Each has C(kind), C(api_version), C(name), C(uid) and C(action), and C(reason) and C(detail)

@@ -32,6 +32,7 @@ argument_specs:
       k8s_orphans_only_namespaces:
         description: A list of namespaces to which this run is narrowed, within what the other variables allow.
         type: raw
+        version_added: 0.2.0
       k8s_orphans_label_selectors:
         description: A list of label selectors, all of which must match.
         type: raw
@@ -41,17 +42,21 @@ argument_specs:
       k8s_orphans_policies:
         description: An ordered list of policies, each a mapping of scan options. The first that selects an object has it.
         type: raw
+        version_added: 0.2.0
       k8s_orphans_report_by:
         description: A list of label keys, such as C(team), by whose values the reports add up orphans.
         type: raw
+        version_added: 0.2.0
       k8s_orphans_explain:
         description: A list of objects, as C(NAMESPACE/KIND/NAME), for which the reports say why they stay or go.
         type: raw
+        version_added: 0.2.0
       k8s_orphans_prices:
         description:
           - A mapping to the monthly price of a C(cpu), a C(memory_gib), a C(storage_gib), a C(load_balancer) and each
             device by name.
         type: raw
+        version_added: 0.2.0
       k8s_orphans_connection:
         description: A mapping of the connection options of both modules, such as C(kubeconfig) and C(context).
         type: raw
@@ -73,6 +78,7 @@ argument_specs:
       k8s_orphans_report_name:
         description: The name of the report files, without an extension; by default, the host's. Hosts cannot share one.
         type: str
+        version_added: 0.2.0
       k8s_orphans_report_formats:
         description: A list of the reports to write, out of those in the default. V(json) is the plan.
         type: raw
@@ -87,16 +93,19 @@ argument_specs:
           - A host that is above one fails, once the reports are written. After a delete, what is left counts.
         type: raw
         default: {}
+        version_added: 0.2.0
       k8s_orphans_in_process:
         description: True lets local tasks run inside Ansible's worker, which is faster than a process of their own.
         type: raw
         default: true
+        version_added: 0.2.0
   report:
     short_description: Scan and report, and never delete
     description: O(k8s_orphans_mode) and O(k8s_orphans_plan_file) only get a warning here.
     options: *options
   audit:
     short_description: Report orphans and suspects, and never delete
+    version_added: 0.2.0
     description:
       - Like the entry point C(report), but it also lists what looks like junk although no policy takes it.
       - Without a scope it covers all namespaces. Without a preset, policies or selectors it uses preset C(auto).

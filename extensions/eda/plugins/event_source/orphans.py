@@ -4,6 +4,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 short_description: Tell when groups on Kubernetes become orphans
+version_added: 0.2.0
 description:
   - Emits an event when groups come to have a write pending, and once at the start for those that have.
   - It only reads. Bursts are merged, and a group that stays pending is repeated with a backoff.
