@@ -11,7 +11,7 @@ description:
   - Each host links to C(NAME.FORMAT) in the same folder, where a C(/) in the name becomes C(_).
     P(kubesweep.orphans.orphan_report#filter) renders those files.
 author:
-  - The kubesweep.orphans maintainers
+  - The kubesweep.orphans maintainers (!UNKNOWN)
 positional: format
 options:
   _input:

@@ -11,7 +11,7 @@ description:
     M(kubesweep.orphans.k8s_orphan_delete).
   - Names, labels and server messages stay text in every format.
 author:
-  - The kubesweep.orphans maintainers
+  - The kubesweep.orphans maintainers (!UNKNOWN)
 positional: format, result
 options:
   _input:

@@ -9,7 +9,7 @@ version_added: 0.1.0
 description:
   - Internal to the C(k8s_orphans) role. It may change in any release.
 author:
-  - The kubesweep.orphans maintainers
+  - The kubesweep.orphans maintainers (!UNKNOWN)
 positional: purpose
 options:
   _input:

@@ -1,3 +1,5 @@
+# Copyright the kubesweep.orphans maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 # SPDX-License-Identifier: GPL-3.0-or-later
 
 from __future__ import annotations
@@ -10,7 +12,7 @@ description:
   - Reads a plan from M(kubesweep.orphans.k8s_orphan_facts) that was saved as JSON or YAML, in UTF-8 or UTF-16, with or
     without a byte order mark. Nothing in the file is evaluated as a template.
 author:
-  - The kubesweep.orphans maintainers
+  - The kubesweep.orphans maintainers (!UNKNOWN)
 options:
   _terms:
     description:

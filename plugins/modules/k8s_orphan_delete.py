@@ -16,7 +16,7 @@ description:
   - Pods go first. An unfinished Job is then suspended. A group's Jobs and companions follow once its pods are gone.
   - One group's failure does not stop the others. Running the same plan after an interruption finishes the job.
 author:
-  - The kubesweep.orphans maintainers
+  - The kubesweep.orphans maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - kubesweep.orphans._connection
   - kubesweep.orphans._attributes

@@ -14,7 +14,7 @@ description:
   - It only reads. Its result is the plan that M(kubesweep.orphans.k8s_orphan_delete) carries out.
   - Where a default is given in an option's text, a O(preset) may have another.
 author:
-  - The kubesweep.orphans maintainers
+  - The kubesweep.orphans maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - kubesweep.orphans._connection
   - kubesweep.orphans._attributes

@@ -12,7 +12,7 @@ version_added: 0.2.0
 description:
   - Internal to the C(k8s_orphans) role. It may change in any release.
 author:
-  - The kubesweep.orphans maintainers
+  - The kubesweep.orphans maintainers (!UNKNOWN)
 options:
   entry_point:
     description: Where the role was entered.
@@ -29,4 +29,8 @@ EXAMPLES = r"""
 - name: Check the variables
   kubesweep.orphans.role_input:
     entry_point: main
+"""
+
+RETURN = r"""
+# Only the role reads the result.
 """

@@ -13,10 +13,14 @@ description:
   - Internal to the C(k8s_orphans) role. It may change in any release.
   - It reads what the role's earlier tasks have registered.
 author:
-  - The kubesweep.orphans maintainers
+  - The kubesweep.orphans maintainers (!UNKNOWN)
 """
 
 EXAMPLES = r"""
 - name: Write the role's reports and stats
   kubesweep.orphans.role_output:
+"""
+
+RETURN = r"""
+# Only the role reads the result.
 """

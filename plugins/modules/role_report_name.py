@@ -13,10 +13,14 @@ description:
   - Internal to the C(k8s_orphans) role. It may change in any release.
   - It reads what the role's earlier tasks have registered.
 author:
-  - The kubesweep.orphans maintainers
+  - The kubesweep.orphans maintainers (!UNKNOWN)
 """
 
 EXAMPLES = r"""
 - name: Refuse a report name that another host has
   kubesweep.orphans.role_report_name:
+"""
+
+RETURN = r"""
+# Only the role reads the result.
 """
