@@ -17,12 +17,16 @@ tags:
 dependencies: {}
 build_ignore:
   - ".*"
+  - "*/.*"
   - "*/__pycache__"
   - "*.tar.gz"
   - "*venv*"
+  - CONTRIBUTING.md
   - Makefile
   - ansible_collections
   - build
+  - changelogs/config.yaml
+  - changelogs/fragments
   - pyproject.toml
   - reports
   - requirements-dev.txt

@@ -1,5 +1,6 @@
 """The collection as it is installed, away from the checkout."""
 
+import re
 import shutil
 import subprocess
 import tarfile
@@ -19,6 +20,9 @@ def source(tmp_path):
         "venv/bin/python",
         "plugins/modules/__pycache__/x.pyc",
         "reports/localhost.json",
+        "changelogs/.plugin-cache.yaml",
+        "changelogs/fragments/next.yml",
+        "docs/.role.md.swp",
     ):
         (copy / litter).parent.mkdir(parents=True, exist_ok=True)
         (copy / litter).touch()
@@ -46,11 +50,25 @@ def test_from_a_tarball(source, scene, newcomer):
         names = archive.getnames()
 
     assert {name.partition("/")[0] for name in names} == {
-        *("MANIFEST.json", "FILES.json", "LICENSE", "README.md", "requirements.txt"),
+        *("MANIFEST.json", "FILES.json", "CHANGELOG.rst", "LICENSE", "README.md", "requirements.txt"),
         *("changelogs", "docs", "extensions", "meta", "playbooks", "plugins", "roles"),
     }
-    assert not [name for name in names if "pycache" in name]
+    assert not [name for name in names if "pycache" in name or "/." in name]
+    assert [name for name in names if name.startswith("changelogs/")] == ["changelogs/changelog.yaml"]
     install_and_clean(newcomer, scene, tarball)
+
+
+def test_the_example_in_the_readme_of_the_role(plane, scene, tmp_path):
+    ansible = Ansible(tmp_path, plane.kubeconfig(namespace=scene.namespace))
+    (example,) = re.findall(r"^```yaml\n(.*?)^```", (ROOT / "roles/k8s_orphans/README.md").read_text(), re.M | re.S)
+    (tmp_path / "playbook.yml").write_text(example)
+    scene.spark_application("done")
+    before = scene.names()
+
+    run = ansible.run("ansible-playbook", "playbook.yml")
+
+    assert (run.status, scene.names()) == (0, before), run.output
+    assert "1 orphaned group" in run.output
 
 
 def test_from_git(source, scene, newcomer):
