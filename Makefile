@@ -33,7 +33,7 @@ sandbox: binaries ## Leave that cluster running, to try the playbooks on
 
 test: lint types unit integration ## Run all of the four below
 
-lint: venv ## ruff and ansible-lint
+lint: venv ## ruff, Ansible's linters and Galaxy's importer
 	$(RUN) ruff check
 	$(RUN) ruff format --check
 	$(RUN) tests.lint
