@@ -68,7 +68,7 @@ def test_the_example_in_the_readme_of_the_role(plane, scene, tmp_path):
     run = ansible.run("ansible-playbook", "playbook.yml")
 
     assert (run.status, scene.names()) == (0, before), run.output
-    assert "1 orphaned group" in run.output
+    assert re.search(r"/spark-done +orphaned", run.output)
 
 
 def test_from_git(source, scene, newcomer):
