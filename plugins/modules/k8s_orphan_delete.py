@@ -64,13 +64,14 @@ options:
     description: Fail before the first delete if a larger share of the scanned groups would change.
     type: float
   wait_for:
-    description: When a group's Jobs and companions may follow its pods.
+    description:
+      - When a group's Jobs and companions may follow its pods.
+      - V(gone) is when the pods no longer exist.
+      - V(stopped) is when they are being deleted and in a final phase, so that a finalizer cannot hold them.
+      - V(none) is at once.
     type: str
     default: gone
-    choices:
-      gone: When the pods no longer exist.
-      stopped: When the pods are being deleted and in a final phase, so that a finalizer cannot hold them.
-      none: At once.
+    choices: [gone, stopped, none]
   wait_timeout:
     description:
       - One deadline for all groups, counted from the last pod's delete.

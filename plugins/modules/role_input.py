@@ -32,5 +32,8 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-# Only the role reads the result.
+msg:
+  description: The mistake, in one line.
+  returned: failure
+  type: str
 """

@@ -22,5 +22,8 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-# Only the role reads the result.
+table:
+  description: The text for the console, unless the task has printed it.
+  returned: success
+  type: str
 """

@@ -22,5 +22,8 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-# Only the role reads the result.
+msg:
+  description: Which name is taken.
+  returned: failure
+  type: str
 """
