@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from tests.harness import job_systems
-from tests.harness.ansible import BIN, Ansible
-from tests.harness.binaries import program
+from tests.harness.ansible import Ansible
 from tests.harness.control_plane import HAS_DEVICE_CLAIMS, ControlPlane
 from tests.harness.kubelet import slow_kubelet
 from tests.harness.loopback import LoopbackServer
 
 from .mess import CANCELLED_BUILD, LIVE_RUNS, make_mess
+from .shell import shell_setup
 from .teams import POLICY_FILE
 
 # Kubernetes does not let a demo back-date an object's creation, so it needs min_age=0 in places.
@@ -83,20 +83,14 @@ def demo(plane: ControlPlane, ansible: Ansible, dstack_url: str) -> None:
 
 
 def sandbox(ansible: Ansible, dstack_url: str) -> None:
-    variables = {name: ansible.environment[name] for name in ("KUBECONFIG", "ANSIBLE_COLLECTIONS_PATH")}
-    print("\nThe sandbox is running. In another terminal:\n")
-    for name, value in variables.items():
-        print(f"  export {name}={shlex.quote(value)}")
-    print(f"  export PATH={shlex.quote(str(BIN))}:{shlex.quote(str(program('kubectl').parent))}:$PATH")
-    print(
-        "  unset K8S_AUTH_HOST K8S_AUTH_KUBECONFIG K8S_AUTH_CONTEXT K8S_AUTH_API_KEY  # they would outrank KUBECONFIG\n"
-    )
-    print(f"  cd {shlex.quote(str(ansible.folder))}")
+    print("\nThe sandbox is running. Paste these lines into another terminal:\n")
+    for line in shell_setup(ansible):
+        print(f"  {line}")
+    print("\nThen follow docs/walkthrough.md, or try one of these. None of them deletes anything.\n")
     print("  kubectl get pods --all-namespaces")
     for playbook, system in (
         ("audit", SPARK[2:]),
         ("report", SPARK),
-        ("cleanup", SPARK),
         ("report", _dstack(dstack_url)),
         ("report", PLAN),
     ):

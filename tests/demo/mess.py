@@ -42,20 +42,22 @@ def make_mess(api: Api) -> tuple[Scene, Scene]:
     airflow.pod("etl-extract-x4k2m9qa", "Failed", 30 * HOUR, labels=airflow_labels("extract", "executor"))
     airflow.pod("load-7hq3z5nc", "Succeeded", 30 * HOUR, labels=airflow_labels("load", "pod_operator"))
 
+    # All are past the preset's three minutes, so the totals in the README do not change from second to second.
     armada = Scene(api, "armada")
     for number in range(5):
-        armada.armada_job(f"01jrender{number}", "render", age=150 - 20 * number, exposed=number == 4)
-    armada.armada_job("01jrisk0", "risk", age=170)
+        armada.armada_job(f"01jrender{number}", "render", age=450 - 20 * number, exposed=number == 4)
+    armada.armada_job("01jrisk0", "risk", age=470)
     armada.armada_job("01jrisk1", "risk", "Running", 4 * HOUR, reported=False, exposed=True)
 
     buildkite = Scene(api, "buildkite")
     buildkite.buildkite_job(CANCELLED_BUILD)
     buildkite.buildkite_job(RUNNING_BUILD, "Running")
 
+    research = Scene(api, "research")
+    claims = {"resourceClaims": [{"name": "gpu", "resourceClaimName": "shared-gpu"}]} if HAS_DEVICE_CLAIMS else {}
+    notebook = research.pod("notebook", "Failed", 70 * HOUR, spec=claims)
     if HAS_DEVICE_CLAIMS:
-        research = Scene(api, "research")
-        claims = {"resourceClaims": [{"name": "gpu", "resourceClaimName": "shared-gpu"}]}
-        research.device_claim("shared-gpu", [research.pod("notebook", "Failed", 70 * HOUR, spec=claims)])
+        research.device_claim("shared-gpu", [notebook])
     make_teams(api)
     plant_junk(junk := Scene(api, "junk"))
     return dstack, junk
