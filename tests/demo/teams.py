@@ -1,13 +1,13 @@
 """The teams that the policy file of docs/policies.md is written for."""
 
-import re
-
 from tests.harness.ansible import ROOT
 from tests.harness.api import Api
 from tests.harness.scene import HOUR, Scene, airflow_labels, owned_by, pod_spec
 
+from .pages import blocks
+
 _PAGE = (ROOT / "docs/policies.md").read_text()
-POLICY_FILE, COMMANDS = (re.search(rf"^```{kind}\n(.*?)^```", _PAGE, re.M | re.S)[1] for kind in ("yaml", "sh"))
+POLICY_FILE, COMMANDS = (blocks(_PAGE, kind)[0] for kind in ("yaml", "sh"))
 
 
 def make_teams(api: Api) -> list[Scene]:

@@ -1,23 +1,18 @@
-"""The playbooks and commands that the manual shows."""
+"""The playbooks and commands of the reference pages. test_sandbox_pages.py follows the others."""
 
-import re
 import shlex
 
 import pytest
 import yaml
 
+from tests.demo.pages import PAGES, blocks
 from tests.harness import job_systems
 from tests.harness.ansible import ROOT, Ansible
 from tests.harness.job_systems import TOKEN, dstack_run
 from tests.harness.loopback import LoopbackServer
 from tests.harness.scene import Scene, dstack_objects
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 KINDS = ("Pod", "Job", "Service", "Secret", "ConfigMap")
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
 
 
 def texts_in(node):
@@ -28,7 +23,8 @@ def texts_in(node):
 PLAYBOOKS = {
     f"{page.stem}: {document[0]['name']}": text
     for page in PAGES
-    for text in blocks(page, "yaml")
+    if page.name != "recipes.md"
+    for text in blocks(page.read_text(), "yaml")
     if isinstance(document := next(yaml.safe_load_all(text)), list) and "hosts" in document[0]
 }
 
@@ -69,7 +65,7 @@ def test_playbook(ci, ansible, name):
 
 
 def test_the_ci_examples(plane, ci, ansible):
-    github, gitlab, cron_job = map(yaml.safe_load, blocks(ROOT / "docs/ci.md", "yaml"))
+    github, gitlab, cron_job = map(yaml.safe_load, blocks((ROOT / "docs/ci.md").read_text(), "yaml"))
     ci.spark_application("done")
     live = ci.spark_application("live", "Running")
 
