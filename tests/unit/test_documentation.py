@@ -16,6 +16,7 @@ from plugins.module_utils._objects.referrers import REFERRER_KINDS
 from plugins.module_utils._options.connection import CONNECTION
 from plugins.module_utils._options.presets import PRESETS
 from plugins.plugin_utils._role.variables import VARIABLES
+from tests.demo.pages import PAGES, is_excerpt
 from tests.harness.ansible import ROOT
 from tests.harness.rbac import documented_rules
 
@@ -95,3 +96,50 @@ def test_the_manual_covers_each_registry(page, names):
 def test_the_roles_name_the_group_of_every_kind_that_is_consulted():
     rules = (*documented_rules("orphans-report"), *documented_rules("orphans-evidence"))
     assert {kind.group for kind in REFERRER_KINDS} - {group for rule in rules for group in rule["apiGroups"]} == set()
+
+
+def anchors(page):
+    """As GitHub makes them of the headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
+
+
+def links(page):
+    """Those within the repository, each as a file and an anchor, which may be empty."""
+    found = re.findall(r"\]\(([^):#]*)#?([^):]*)\)", prose(page))
+    return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in found]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    broken = [
+        f"{target.name}#{anchor}"
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert broken == []
+
+
+def test_the_readme_links_every_page():
+    readme, *others = PAGES
+    assert set(others) <= {target for target, _anchor in links(readme)}
+
+
+@pytest.mark.parametrize(
+    ("shown", "matches"),
+    [
+        ("...\na  failed 5h ago; ttl is 1h\nb ...\n", True),
+        ("...\nb kept\n", True),
+        ("a failed 5h ago; ttl is 1h\nb kept\n", False),
+        ("title\nb kept\n", False),
+        ("...\na failed 5h ago; ttl is 2h\n...\n", False),
+        ("...\na ... kept\n", False),
+        ("...\nb\n", False),
+    ],
+)
+def test_shown_output_may_differ_only_in_ages_and_visible_cuts(shown, matches):
+    assert is_excerpt(shown, "title\n\n  a failed 5h1m ago; ttl is 1h\n  b kept\n") == matches
