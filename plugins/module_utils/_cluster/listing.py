@@ -66,7 +66,7 @@ class Lister:
         read: Callable[[Json], T | None],
         *,
         metadata_only: bool = False,
-        lean: bool = False,
+        trim: bool = False,
         fields: str | None = None,
         at_most: float = math.inf,
     ) -> tuple[list[T], str]:
@@ -79,7 +79,7 @@ class Lister:
             found: list[T] = []
             count = size = 0
             try:
-                for count, page in enumerate(pages(self._client, path, query, accept, lean=lean, glance=glance), 1):
+                for count, page in enumerate(pages(self._client, path, query, accept, trim=trim, glance=glance), 1):
                     items, about = page["items"] or (), page["metadata"]
                     size += len(items)
                     is_too_long = count == self._max_pages or size + about.get("remainingItemCount", 0) > at_most
@@ -97,7 +97,7 @@ class Lister:
         """Those in which an object has these labels. None if one page cannot tell."""
         query = {"limit": self._page_size, "labelSelector": label_selector}
         path = path_of(scope.resource, scope.namespace)
-        page = next(pages(self._client, path, query, METADATA_LIST, lean=True, glance=self._page_size))
+        page = next(pages(self._client, path, query, METADATA_LIST, trim=True, glance=self._page_size))
         found = {item["metadata"]["namespace"] for item in page["items"] or ()}
         return None if page["metadata"].get("continue") else found
 

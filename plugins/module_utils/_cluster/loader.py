@@ -232,7 +232,7 @@ class SnapshotLoader:
         def read(item: Json) -> Obj | None:
             return parser(item) if scope.includes(item) else None
 
-        form = {"metadata_only": parser.metadata_only, "lean": not parser.needs_managed_fields}
+        form = {"metadata_only": parser.metadata_only, "trim": not parser.may_read_anything}
         return Listing(scope, *self.lister.list(scope, read, fields=fields, at_most=at_most, **form))
 
 

@@ -11,21 +11,17 @@ from urllib.parse import urlencode
 
 from .._objects.types import Json
 from .client import ApiError, Client, document_in
+from .trimming import trimmed
 
 # The server writes a list's metadata before its items.
 _NEXT_PAGE = re.compile(rb'^\{[^{]*\{[^{}]*"continue":"([-\w=]+)"')
 _HEAD = 4096
-# It ends at the first bracket, and only where a key follows, so neither end can lie inside a string.
-_MANAGED_FIELDS = re.compile(rb',"managedFields":\[[^\]]*\](?=\},"spec":|\}\},\{"kind":)')
 
 
 def pages(
-    client: Client, path: str, query: Json, accept: str, *, lean: bool, glance: int | None = None
+    client: Client, path: str, query: Json, accept: str, *, trim: bool, glance: int | None = None
 ) -> Iterator[Json]:
-    """With `lean`, managedFields may be left out. They are half of most objects, and slow to parse.
-
-    `glance` is the size of a first page after which the reader may well stop.
-    """
+    """`glance` is the size of a first page after which the reader may well stop."""
 
     def url(token: str) -> str:
         own = {"continue": token} if token else {"limit": glance} if glance else {}
@@ -40,17 +36,13 @@ def pages(
         body = ahead[token].result() if token in ahead else client.fetch(url(token), accept)
         following = _NEXT_PAGE.findall(body, 0, _HEAD) if token or not glance else ()
         ahead = {found.decode(): fetch_ahead(found.decode()) for found in following}
-        page = document_in(without_managed_fields(body) if lean else body)
+        page = document_in(trimmed(body) if trim else body)
         page = page or client.request("GET", url(token), accept=accept)
         if "items" not in page or not isinstance(page.get("metadata"), dict):
             raise ApiError(f"{client.connection.server} answered {path} with something that is not a list.")
         yield page
         if not (token := page["metadata"].get("continue")):
             return
-
-
-def without_managed_fields(body: bytes) -> bytes:
-    return _MANAGED_FIELDS.sub(b"", body)
 
 
 def _in_background(work: Callable[[], bytes]) -> Future[bytes]:

@@ -47,9 +47,9 @@ class Parser:
         self._expressions_for = expressions_for
         self._workload = CustomJob if job_kind else {POD: Pod, JOB: Job}.get(kind)
         self._build = builder_for(kind, heartbeats, job_kind)
-        # A custom resource may hold a whole manifest, and a user's expression may ask for anything.
-        is_open = kind not in BUILT_IN or job_kind or references or expressions_for
-        self.needs_managed_fields = bool(is_open or (heartbeats and kind == POD))
+        is_described_by_users = kind not in BUILT_IN or job_kind or references or expressions_for
+        # A heartbeat is checked against managedFields.
+        self.may_read_anything = bool(is_described_by_users or (heartbeats and kind == POD))
 
     @property
     def metadata_only(self) -> bool:
