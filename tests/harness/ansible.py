@@ -13,6 +13,7 @@ import psutil
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent
+_HURRIED = Path(__file__).with_name("hurried.py")
 _DELETE = "kubesweep.orphans.k8s_orphan_delete"
 _AMBIENT = re.compile(r"ANSIBLE_|K8S_AUTH_|KUBECONFIG$|KUBERNETES_SERVICE_|(https?|all|no)_proxy$", re.I)
 
@@ -34,6 +35,7 @@ class Ansible:
         self.folder = folder
         self.playbook_arguments: list[str] = []  # for every ansible-playbook
         self.delete_variables: dict = {}  # for every delete task
+        self._is_hurried = False
         self.collections = folder / "collections"
         if link_checkout:
             link = self.collections / "ansible_collections" / "kubesweep" / "orphans"
@@ -54,9 +56,14 @@ class Ansible:
         if kubeconfig:
             self.environment["KUBECONFIG"] = str(kubeconfig)
 
+    def hurry(self) -> None:
+        """For tests, where nothing is measured: spare the processor Ansible's garbage collection and busy waiting."""
+        self._is_hurried = True
+        (self.folder / "ansible.cfg").write_text("[defaults]\ninternal_poll_interval = 0.005\n")
+
     def start(self, tool: str, *arguments: object, env: dict | None = None, **options: object) -> subprocess.Popen:
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, **options}
-        command = [sys.executable, BIN / tool, *map(str, arguments)]
+        command = [sys.executable, *([_HURRIED] if self._is_hurried else []), BIN / tool, *map(str, arguments)]
         command += self.playbook_arguments if tool == "ansible-playbook" else []
         environment = self.environment | {name: str(value) for name, value in (env or {}).items()}
         return subprocess.Popen(

@@ -42,7 +42,9 @@ def ansible(plane, scene, tmp_path):
     """Its context's namespace is the scene's. The space in its home is deliberate."""
     home = tmp_path / "a home"
     home.mkdir()
-    return Ansible(home, plane.kubeconfig(namespace=scene.namespace))
+    made = Ansible(home, plane.kubeconfig(namespace=scene.namespace))
+    made.hurry()
+    return made
 
 
 @pytest.fixture(params=["worker", "module"])
