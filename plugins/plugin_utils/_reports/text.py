@@ -14,7 +14,19 @@ from ...module_utils._plan.schema import Document
 from . import text_suspects
 from .amounts import money, phrase
 from .report import FailedScan, Report
-from .wording import due, failures, group_reason, headline, joined, printable, spoken, summary_lines, unseen, why
+from .wording import (
+    counted,
+    due,
+    failures,
+    group_reason,
+    headline,
+    joined,
+    printable,
+    spoken,
+    summary_lines,
+    unseen,
+    why,
+)
 
 _MAX_ROWS = 50
 _MAX_AUDIT_ROWS = 10
@@ -36,7 +48,9 @@ def render(report: Report) -> str:
         lines += [*_left_behind(report), *_written(report), *_table(("GROUP", "RECORD"), report.records), ""]
         settled = {row["group"] for name in RESULT_LISTS for row in report.result[name]}
     counts = ", ".join(f"{summary[state]} {state}" for state in STATES)
-    lines.append(f"{summary['groups']} groups: {counts}; {summary['objects_to_delete']} objects to delete")
+    found = f"{counted(summary['groups'], 'group')}: {counts}"
+    pending = f"{counted(summary['objects_to_delete'], 'object')} to delete"
+    lines.append(f"The scan found {found}" if report.result else f"{found}; {pending}")
     lines += summary_lines(report, str, _MAX_LISTED)
     lines += text_suspects.totals(report)
     if is_plain_audit:  # It covers a whole cluster, most of which is at work.
@@ -81,9 +95,18 @@ def _written(report: Report) -> Iterator[str]:
     rows = []
     for group_id, outcome, objects in written[:_MAX_ROWS]:
         group = planned.get(group_id, {"objects": []})
-        reason = joined(why(group.get("reason"), group.get("detail")), failures(group), due(report, group))
+        reason = _own_reason(group, objects) or joined(
+            why(group.get("reason"), group.get("detail")), failures(group), due(report, group)
+        )
         rows.append((group_id, *_facts(report, group), _kinds(objects), spoken(outcome), reason))
     return _table(("GROUP", *_fact_titles(report), "OBJECTS", "RESULT", "WHY"), rows, len(written))
+
+
+def _own_reason(group: Document, rows: Sequence[Document]) -> str:
+    """Of objects that went from a group that stays."""
+    written = {(row["kind"], row["name"]) for row in rows}
+    gone = (obj for obj in group["objects"] if obj["action"] == "delete" and (obj["kind"], obj["name"]) in written)
+    return next((why(obj.get("reason"), obj.get("detail")) for obj in gone if group["state"] != "orphaned"), "")
 
 
 def _verdicts(report: Report, groups: list[Document], limit: int) -> Iterator[str]:

@@ -17,7 +17,8 @@ _INTRODUCTION = """\
 ##   ansible-playbook kubesweep.orphans.report -e @FILE
 ##   ansible-playbook kubesweep.orphans.cleanup -e @FILE --check
 ##   ansible-playbook kubesweep.orphans.cleanup -e @FILE
-## As it is, it deletes finished jobs and what they left behind, and turns on no rule for running pods or volume claims.
+## As it is, it deletes finished jobs and what they left behind. That includes the volume claims that they own.
+## It turns on no rule for running pods, or for claims that nothing owns.
 ## To turn on a line that begins with a single #, remove the # and the space after it."""
 _PLAIN = re.compile(r"(?!(?:y|n|yes|no|on|off|true|false|null)\Z)[a-z][-\w./=]*|\d+[dhms]", re.I | re.A)
 

@@ -10,6 +10,7 @@ from tests.unit.plugin_utils.reports.samples import (
     failed_pod,
     group,
     large_teams_plan,
+    member,
     plan_of,
     result_of,
     row,
@@ -107,3 +108,13 @@ def test_a_large_plan_stays_short():
     lines = orphan_report(large_teams_plan(500)).splitlines()
     assert (len(lines), lines[-1]) == (60, "... and 450 more")
     assert lines[5].endswith(" and 36 more")
+
+
+def test_after_a_delete_nothing_reads_as_pending_and_what_went_has_its_own_reason():
+    freed = member("Service", "a", reason="delete_on_finish", detail="Its pods have finished")
+    kept = group("a", state="retained", objects=[member("Pod", "a", "keep"), freed])
+
+    text = orphan_report(plan_of([kept]), "text", result_of(deleted=[row(kept, 1)]))
+
+    assert "deleted  delete_on_finish: Its pods have finished\n" in text
+    assert "The scan found 1 group: 0 orphaned, 1 retained, 0 active, 0 protected, 0 terminating\n" in text
