@@ -1,0 +1,96 @@
+"""What is not read to save time changes no verdict."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+from tests.harness.ansible import delete_task, scan_task
+from tests.harness.plans import actions, verdicts
+from tests.harness.proxy import status
+from tests.harness.rbac import documented_rules, grant, grant_everywhere
+from tests.harness.scene import INSTANCE, dstack_objects, owned_by
+
+BY_INSTANCE = {"label_selectors": [INSTANCE], "group_by": [INSTANCE]}
+LITERALS = [{"name": name, "value": '"},{"name":'} for name in ("A", "B")]
+
+
+def reads(proxy, pattern):
+    return [r.path for r in proxy.requests if r.method == "GET" and not r.is_watch and re.search(pattern, r.path)]
+
+
+def using(secret):
+    named = {"name": "TOKEN", "valueFrom": {"secretKeyRef": {"name": secret, "key": "token"}}}
+    return {"containers": [{"name": "main", "image": "busybox", "env": [*LITERALS, named, *LITERALS]}]}
+
+
+def test_pods_are_read_only_where_a_group_can_be(scene, new_scene, ansible, proxy):
+    label = scene.namespace
+    by_job, by_companion, anchored, quiet = (new_scene() for _scene in range(4))
+    scene.pod("done", labels={label: "a"})
+    by_job.pod("unlabelled", "Running", **owned_by(by_job.job("job", labels={label: "b"})))
+    by_companion.secret("token", labels={label: "c"})
+    by_companion.pod("unlabelled", "Running", spec=using("token"))
+    anchored.pod("step", "Running", labels={label: "d", "anchor": "runner"})
+    quiet.pod("runner", "Running")
+    options = {"all_namespaces": True, "label_selectors": [label], "group_by": [label], "min_age": 0}
+    anchors = {"anchor_pod_label": "anchor", "abandoned_ttl": 0}
+    named = {"label_selectors": [label], "namespaces": [quiet.namespace]}
+
+    (nothing,) = ansible.results([scan_task(**named)])
+    assert (nothing.plan["groups"], reads(proxy, r"/pods\?(?!.*labelSelector)")) == ([], [])
+
+    sparing, thorough, with_anchors = ansible.results(
+        [
+            scan_task(**options),
+            scan_task(**options, explain=[f"{quiet.namespace}/Pod/runner"]),
+            scan_task(**options, **anchors),
+        ]
+    )
+    assert (verdicts(sparing.plan), actions(sparing.plan)) == (verdicts(thorough.plan), actions(thorough.plan))
+    assert [len(group["objects"]) for group in sorted(sparing.plan["groups"], key=lambda g: g["name"])] == [1, 2, 1, 1]
+    reasons = {group["name"]: group["reason"] for group in with_anchors.plan["groups"]}
+    assert reasons == {"a": "finished", "b": "unfinished", "c": "in_use", "d": "anchor"}
+
+
+def test_a_survey_that_is_cut_short_or_refused_hides_no_group(scene, new_scene, ansible, proxy):
+    scenes = [scene, new_scene(), new_scene()]
+    for place in scenes:
+        place.pod("done", labels={scene.namespace: "a"})
+    options = {"all_namespaces": True, "label_selectors": [scene.namespace]}
+    refusal = proxy.on("labelSelector", status(400))
+
+    results = ansible.results([scan_task(**options), scan_task(**options, page_size=2, max_pages=10**6)])
+
+    assert ([result.plan["summary"]["orphaned"] for result in results], refusal.hits) == ([3, 3], 1)
+
+
+def test_namespaces_share_a_list_unless_it_is_long_or_fails(scene, new_scene, ansible, proxy):
+    other, crowded = new_scene(), new_scene()
+    for place in (scene, other):
+        place.dstack_job("done")
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda number: crowded.add("ConfigMap", f"c{number}"), range(501)))
+    proxy.on("^GET /apis/apps/v1/deployments", status(400))
+
+    (scan,) = ansible.results([scan_task(**BY_INSTANCE, namespaces=[scene.namespace, other.namespace])])
+
+    assert (scan.plan["summary"]["objects_to_delete"], scan.plan["unlisted"]) == (6, [])
+    apart = {re.search(r"/(\w+)\?", path)[1] for path in reads(proxy, rf"/{scene.namespace}/")}
+    assert apart >= {"configmaps", "deployments"}
+    assert [path.partition("?")[0] for path in reads(proxy, "/daemonsets")] == ["/apis/apps/v1/daemonsets"]
+    assert len(reads(proxy, "^/api/v1/configmaps")) == 1
+    crowded.api.request("DELETE", crowded.api.path("ConfigMap", crowded.namespace))
+
+
+def test_no_watch_is_given_up_for_a_shared_list(plane, scene, new_scene, ansible, proxy):
+    scenes, rules = [scene, new_scene()], [*documented_rules("orphans-report"), *documented_rules("orphans-clean")]
+    for place in scenes:
+        place.dstack_job("done")
+        grant(place, *rules)
+    tasks = [scan_task(preset="dstack", namespaces=[place.namespace for place in scenes]), delete_task()]
+
+    with grant_everywhere(plane.api, {"apiGroups": ["*"], "resources": ["*"], "verbs": ["list"]}):
+        _, result = ansible.results(tasks, env={"KUBECONFIG": plane.kubeconfig("tenant", url=proxy.url)})
+
+    watched = {r.path.partition("?")[0] for r in proxy.requests if r.is_watch and "fieldSelector" not in r.path}
+    assert result.names("deleted") == dstack_objects("done")
+    assert watched >= {f"/api/v1/namespaces/{place.namespace}/pods" for place in scenes}
