@@ -21,7 +21,6 @@ build_ignore:
   - "*/__pycache__"
   - "*.tar.gz"
   - "*venv*"
-  - CONTRIBUTING.md
   - Makefile
   - ansible_collections
   - build

@@ -42,6 +42,10 @@ releases:
         - Permissions - add ``watch`` wherever your Roles have ``list``, and on namespaces.
           A delete then notices a new user or keep marker within one second, and without
           it within five or more.
+        - Permissions - a run also asks for some lists across the cluster, and does
+          without those that are refused. With several namespaces it tries one of pods,
+          to learn whether they can share their lists. Tell whoever watches the audit
+          log for refusals.
         - Permissions - grant the ClusterRole ``orphans-evidence`` from ``docs/permissions.md``.
           Without it, a warning names the kinds that could not be consulted, and they
           keep nothing. ``allow_unlisted`` silences that warning. The same page has

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from tests.harness.ansible import delete_task, scan_task
 from tests.harness.plans import actions, verdicts
 from tests.harness.proxy import status
-from tests.harness.rbac import documented_rules, grant, grant_everywhere
+from tests.harness.rbac import documented_rules, grant, grant_everywhere, rule
 from tests.harness.scene import INSTANCE, dstack_objects, owned_by
 
 BY_INSTANCE = {"label_selectors": [INSTANCE], "group_by": [INSTANCE]}
@@ -51,12 +51,12 @@ def test_pods_are_read_only_where_a_group_can_be(scene, new_scene, ansible, prox
     assert reasons == {"a": "finished", "b": "unfinished", "c": "in_use", "d": "anchor"}
 
 
-def test_a_survey_that_is_cut_short_or_refused_hides_no_group(scene, new_scene, ansible, proxy):
+def test_a_survey_that_is_cut_short_or_fails_hides_no_group(scene, new_scene, ansible, proxy):
     scenes = [scene, new_scene(), new_scene()]
     for place in scenes:
         place.pod("done", labels={scene.namespace: "a"})
     options = {"all_namespaces": True, "label_selectors": [scene.namespace]}
-    refusal = proxy.on("labelSelector", status(400))
+    refusal = proxy.on("labelSelector", status(504))
 
     results = ansible.results([scan_task(**options), scan_task(**options, page_size=2, max_pages=10**6)])
 
@@ -69,7 +69,7 @@ def test_namespaces_share_a_list_unless_it_is_long_or_fails(scene, new_scene, an
         place.dstack_job("done")
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda number: crowded.add("ConfigMap", f"c{number}"), range(501)))
-    proxy.on("^GET /apis/apps/v1/deployments", status(400))
+    failure = proxy.on("^GET /apis/apps/v1/deployments", status(500), times=9)
 
     (scan,) = ansible.results([scan_task(**BY_INSTANCE, namespaces=[scene.namespace, other.namespace])])
 
@@ -77,7 +77,7 @@ def test_namespaces_share_a_list_unless_it_is_long_or_fails(scene, new_scene, an
     apart = {re.search(r"/(\w+)\?", path)[1] for path in reads(proxy, rf"/{scene.namespace}/")}
     assert apart >= {"configmaps", "deployments"}
     assert [path.partition("?")[0] for path in reads(proxy, "/daemonsets")] == ["/apis/apps/v1/daemonsets"]
-    assert len(reads(proxy, "^/api/v1/configmaps")) == 1
+    assert (len(reads(proxy, "^/api/v1/configmaps")), failure.hits) == (1, 1)
     crowded.api.request("DELETE", crowded.api.path("ConfigMap", crowded.namespace))
 
 
@@ -86,11 +86,46 @@ def test_no_watch_is_given_up_for_a_shared_list(plane, scene, new_scene, ansible
     for place in scenes:
         place.dstack_job("done")
         grant(place, *rules)
-    tasks = [scan_task(preset="dstack", namespaces=[place.namespace for place in scenes]), delete_task()]
+    scan = scan_task(**BY_INSTANCE, namespaces=[place.namespace for place in scenes])
+    as_tenant = {"KUBECONFIG": plane.kubeconfig("tenant", url=proxy.url)}
 
-    with grant_everywhere(plane.api, {"apiGroups": ["*"], "resources": ["*"], "verbs": ["list"]}):
-        _, result = ansible.results(tasks, env={"KUBECONFIG": plane.kubeconfig("tenant", url=proxy.url)})
+    ansible.results([scan], env=as_tenant)
+    assert reads(proxy, "^/api/v1/(secrets|pods)(?!.*labelSelector)") == ["/api/v1/pods?limit=1"]
 
-    watched = {r.path.partition("?")[0] for r in proxy.requests if r.is_watch and "fieldSelector" not in r.path}
+    with grant_everywhere(plane.api, {**rule("list", "*"), "apiGroups": ["*"]}, rule("watch", "pods")):
+        _, result = ansible.results([scan, delete_task()], env=as_tenant)
+
     assert result.names("deleted") == dstack_objects("done")
-    assert watched >= {f"/api/v1/namespaces/{place.namespace}/pods" for place in scenes}
+    watched = {r.path.partition("?")[0] for r in proxy.requests if r.is_watch and "fieldSelector" not in r.path}
+    assert {path for path in watched if path.endswith(("/pods", "/deployments"))} == {
+        "/api/v1/pods",
+        *(f"/apis/apps/v1/namespaces/{place.namespace}/deployments" for place in scenes),
+    }
+
+
+def test_a_claim_stays_for_a_pod_elsewhere_that_clones_it(scene, new_scene, ansible):
+    labels = {scene.namespace: "a"}
+    scene.pod("done", labels=labels)
+    scene.volume_claim("data", labels=labels)
+    source = {"kind": "PersistentVolumeClaim", "name": "data", "namespace": scene.namespace}
+    claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}, "dataSourceRef": source}
+    volume = {"name": "copy", "ephemeral": {"volumeClaimTemplate": {"spec": claim}}}
+    new_scene().pod("reader", "Pending", spec={"volumes": [volume]})
+
+    (scan,) = ansible.results(
+        [scan_task(all_namespaces=True, label_selectors=[*labels], group_by=[*labels], kinds=["pvc"])]
+    )
+
+    assert [obj["action"] for obj in scan.plan["groups"][0]["objects"]] == ["delete", "keep"]
+
+
+def test_a_shared_list_brings_no_other_namespace_into_an_audit(scene, new_scene, ansible):
+    covered, ending = [scene.namespace, new_scene().namespace], new_scene()
+    ending.api.delete("Namespace", None, ending.namespace, None)
+    options = {"audit": True, "min_age": "0s", "namespaces": [*covered, ending.namespace]}
+
+    results = ansible.results(
+        [scan_task(**options, policies=[{"preset": "any", "namespaces": covered}]), scan_task(**options, preset="any")]
+    )
+
+    assert [len(result.plan["suspects"]) for result in results] == [0, 1]

@@ -89,9 +89,10 @@ class Client:
     def request(self, method: str, path: str, body: Json | None = None, accept: str = JSON) -> Json:
         return self._persist(partial(self._exchange, method, path, body, accept))
 
-    def fetch(self, path: str, accept: str) -> bytes:
+    def fetch(self, path: str, accept: str, *, once: bool = False) -> bytes:
         """Like `request`, for one who parses the reply."""
-        return self._persist(partial(self._transfer, "GET", path, None, accept))
+        transfer = partial(self._transfer, "GET", path, None, accept)
+        return self._try(transfer, Counter()) if once else self._persist(transfer)
 
     def attempt(self, method: str, path: str, body: Json | None, accept: str, attempts: Counter[str]) -> Json:
         """One try. `attempts` counts the request's troubles so far, and the error says whether to try again."""
@@ -124,6 +125,17 @@ class Client:
 
     def stream(self, path: str, accept: str, timeout: float) -> Iterator[bytes]:
         """The lines of a reply, as they come. It returns when the reply begins, and never tries again."""
+        return self._lines(self._open(path, accept, timeout), timeout)
+
+    def status_of(self, path: str, accept: str, timeout: float) -> int:
+        """With which a stream would begin, or 0."""
+        try:
+            self._open(path, accept, timeout).close()
+        except ApiError as error:
+            return error.status
+        return 200
+
+    def _open(self, path: str, accept: str, timeout: float) -> t.Any:
         headers = self.connection.headers.copy()
         headers.discard("Accept-Encoding")  # A proxy that compresses also buffers.
         headers["Accept"] = accept
@@ -131,7 +143,7 @@ class Client:
         if reply.status != 200:
             reply.drain_conn()
             raise ApiError(f"{self.connection.server} answered {reply.status}.", reply.status)
-        return self._lines(reply, timeout)
+        return reply
 
     def _lines(self, reply: t.Any, timeout: float) -> Iterator[bytes]:
         rest = b""

@@ -45,7 +45,8 @@ class Scope(t.NamedTuple):
         return self.resource.kind == NAMESPACE and self.namespace != EVERYWHERE
 
     def includes(self, document: Json) -> bool:
-        return self.within is None or document["metadata"]["namespace"] in self.within
+        key = "namespace" if self.resource.namespaced else "name"
+        return self.within is None or document["metadata"][key] in self.within
 
 
 def path_of(resource: Resource, namespace: str, name: str | None = None) -> str:

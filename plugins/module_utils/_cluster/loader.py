@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import math
 import typing as t
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from .._decide.evidence import companion_kinds, consulted_kinds, is_candidate, member_kinds, reaches_other_namespaces
 from .._errors import OrphansError
@@ -20,7 +20,7 @@ from .._options.scan import ScanOptions
 from .client import ApiError
 from .cluster import Cluster
 from .listing import Lister, Scope, TooManyPagesError, path_of
-from .sharing import most_to_list, most_to_watch
+from .sharing import Sharing
 from .survey import busy_namespaces
 from .watching import Event, Signal, watch
 
@@ -36,16 +36,15 @@ class Listing(t.NamedTuple):
 
 class _Wanted(t.NamedTuple):
     kind: Kind
-    namespaces: Collection[str] | None = None  # None means all
+    place: Sharing
     is_wide: bool = False  # wanted from the other namespaces as well
-    shared: float = 0  # One list may stand for all of its namespaces, up to this many objects.
 
     def scopes(self, resource: Resource) -> list[Scope]:
-        if self.namespaces is None or self.is_wide or not _has_places(resource):
+        if (namespaces := self.place.namespaces) is None or self.is_wide or not _has_places(resource):
             return [Scope(resource, EVERYWHERE)]
-        if self.shared:
-            return [Scope(resource, EVERYWHERE, frozenset(self.namespaces) if resource.namespaced else None)]
-        return [Scope(resource, namespace) for namespace in self.namespaces]
+        if self.place.most_objects:
+            return [Scope(resource, EVERYWHERE, frozenset(namespaces))]
+        return [Scope(resource, namespace) for namespace in namespaces]
 
 
 class SnapshotLoader:
@@ -78,23 +77,22 @@ class SnapshotLoader:
 
     def snapshot(self, namespaces: Collection[str] | None) -> Store:
         """None means every namespace."""
-        return self._load(namespaces, most_to_list(namespaces))[0]
+        return self._load(Sharing(self._cluster, namespaces))[0]
 
     def snapshot_of_groups(self, namespaces: Collection[str] | None, *, must_exist: bool) -> Store:
         """It may lack the pods of namespaces that hold no group."""
-        surveys = not self._needs_every_pod
-        return self._load(namespaces, most_to_list(namespaces), must_exist=must_exist, surveys=surveys)[0]
+        place = Sharing(self._cluster, namespaces)
+        return self._load(place, must_exist=must_exist, surveys=not self._needs_every_pod)[0]
 
     def load(self, namespaces: Collection[str] | None) -> tuple[Store, list[Listing]]:
         """The store, and the lists that can be repeated or watched."""
-        return self._load(namespaces, most_to_watch(self._cluster.client, namespaces, len(self.resources)))
+        return self._load(Sharing(self._cluster, namespaces, watched=True))
 
-    def _load(
-        self, namespaces: Collection[str] | None, shared: float, *, must_exist: bool = False, surveys: bool = False
-    ) -> tuple[Store, list[Listing]]:
+    def _load(self, place: Sharing, *, must_exist: bool = False, surveys: bool = False) -> tuple[Store, list[Listing]]:
+        namespaces = place.namespaces
         if namespaces is not None and not namespaces:
             return Store(self._cluster.client.now, ()), []
-        listings = self._list(_wanted({NAMESPACE: False}, namespaces, shared))
+        listings = self._list([_Wanted(NAMESPACE, place)])
         # The server answers a list in a misspelt namespace with an empty list.
         seen = {obj.name for listing in listings for obj in listing.objects}
         missing = set(namespaces or ()) - seen - {listing.scope.namespace for listing in listings if listing.unlisted}
@@ -103,22 +101,22 @@ class SnapshotLoader:
         now = self._cluster.client.now
 
         reach = {kind: any(reaches_other_namespaces(kind, p) for p in self._policies) for kind in self._members}
-        members = self._list(_wanted(reach, namespaces, shared))
+        members = self._list([_Wanted(kind, place, is_wide) for kind, is_wide in reach.items()])
         candidates = {listing.scope.resource.kind for listing in members if self._has_candidate(listing)}
         # Pods and other users come last, so that no companion is seen without one that existed when it was listed.
         consulted = self._always | consulted_kinds(self._policies, candidates)
-        pods = _Wanted(POD, namespaces, consulted[POD], shared)
+        pods = _Wanted(POD, place, consulted[POD])
         if surveys and not pods.is_wide:
-            busy = busy_namespaces(self.lister, self._policies, (o for m in members for o in m.objects), namespaces)
-            pods = _Wanted(POD, busy, shared=most_to_list(busy))
-        users = {kind: is_wide for kind, is_wide in consulted.items() if kind not in (POD, *self._members)}
-        listings += members + self._list([pods, *_wanted(users, namespaces, shared)])
-        if pods.namespaces and not pods.is_wide and self._names_anchor(listings):
+            busy = busy_namespaces(self.lister, self._policies, [o for m in members for o in m.objects], namespaces)
+            pods = pods if busy is namespaces else _Wanted(POD, Sharing(self._cluster, busy))
+        users = (_Wanted(k, place, is_wide) for k, is_wide in consulted.items() if k not in (POD, *self._members))
+        listings += members + self._list([pods, *users])
+        if pods.place.namespaces and not pods.is_wide and self._names_anchor(listings):
             others = [listing for listing in listings if listing.scope.resource.kind != POD]
-            listings = others + self._list([_Wanted(POD, namespaces, is_wide=True)])
+            listings = others + self._list([_Wanted(POD, place, is_wide=True)])
         # After the pods, so that no node is missing for being newer than the list.
         knows_nodes = self._has_stopping_pod(listings)
-        listings += self._list([_Wanted(NODE)]) if knows_nodes else ()
+        listings += self._list([_Wanted(NODE, place)]) if knows_nodes else ()
         listings += self.reload([Scope(Resource(k, "", ""), EVERYWHERE) for k in self._undiscovered if k in consulted])
 
         unlisted = {listing.scope.key: listing.unlisted for listing in listings if listing.unlisted}
@@ -163,7 +161,7 @@ class SnapshotLoader:
 
     def namespaces(self) -> Sequence[Obj] | None:
         """All of the cluster's, unless that is forbidden."""
-        (listing,) = self._list([_Wanted(NAMESPACE)])
+        (listing,) = self._list([_Wanted(NAMESPACE, Sharing(self._cluster, None))])
         return None if listing.unlisted else listing.objects
 
     def reload(self, scopes: Sequence[Scope]) -> list[Listing]:
@@ -189,16 +187,17 @@ class SnapshotLoader:
         def fetch(scope: Scope) -> tuple[list[Listing], list[Scope]]:
             """What came of it, and the scopes to try in its place."""
             resource, want = scope.resource, by_kind[scope.resource.kind]
-            can_narrow = want.namespaces and scope.namespace == EVERYWHERE and _has_places(resource)
-            is_shared = can_narrow and not want.is_wide
+            can_narrow = want.place.namespaces and scope.namespace == EVERYWHERE and _has_places(resource)
+            narrower = [Scope(resource, namespace) for namespace in want.place.namespaces or ()] if can_narrow else []
+            if scope.within is not None:
+                shared = self._fetch_shared(scope, want.place)
+                return ([shared], []) if shared else ([], narrower)
             try:
-                return [self._fetch(scope, at_most=want.shared if is_shared else math.inf)], []
+                return [self._fetch(scope)], []
             except (ApiError, TooManyPagesError) as error:
-                # What fails a shared list may be an object outside the scope.
-                if not (is_shared or (can_narrow and (isinstance(error, TooManyPagesError) or error.status == 403))):
+                if not (narrower and (isinstance(error, TooManyPagesError) or error.status == 403)):
                     return [self._do_without(scope, error)], []
-                lost = [] if is_shared else [Listing(Scope(resource, ELSEWHERE), unlisted=_reason(error))]
-                return lost, [Scope(resource, namespace) for namespace in want.namespaces or ()]
+                return [Listing(Scope(resource, ELSEWHERE), unlisted=_reason(error))], narrower
 
         served = {NAMESPACE: BUILT_IN[NAMESPACE], **self.resources}
         scopes = [scope for want in wanted if want.kind in served for scope in want.scopes(served[want.kind])]
@@ -208,6 +207,13 @@ class SnapshotLoader:
             listings += (listing for found, _narrower in answers for listing in found)
             scopes = [scope for _found, narrower in answers for scope in narrower]
         return listings
+
+    def _fetch_shared(self, scope: Scope, place: Sharing) -> Listing | None:
+        try:
+            listing = self._fetch(scope, at_most=place.most_objects)
+        except (ApiError, TooManyPagesError):  # The cause may be an object outside the scope.
+            return None
+        return None if place.costs_a_watch(scope.resource) else listing
 
     def _do_without(self, scope: Scope, error: OrphansError) -> Listing:
         """Raises the error, unless the protections can make up for the missing list."""
@@ -234,10 +240,6 @@ class SnapshotLoader:
 
         form = {"metadata_only": parser.metadata_only, "trim": not parser.may_read_anything}
         return Listing(scope, *self.lister.list(scope, read, fields=fields, at_most=at_most, **form))
-
-
-def _wanted(kinds: Mapping[Kind, bool], namespaces: Collection[str] | None, shared: float) -> list[_Wanted]:
-    return [_Wanted(kind, namespaces, is_wide, shared) for kind, is_wide in kinds.items()]
 
 
 def _has_places(resource: Resource) -> bool:

@@ -21,7 +21,7 @@ _HEAD = 4096
 def pages(
     client: Client, path: str, query: Json, accept: str, *, trim: bool, glance: int | None = None
 ) -> Iterator[Json]:
-    """`glance` is the size of a first page after which the reader may well stop."""
+    """`glance` is the size of a first page that is asked for only once, by a reader who has another way."""
 
     def url(token: str) -> str:
         own = {"continue": token} if token else {"limit": glance} if glance else {}
@@ -33,8 +33,9 @@ def pages(
     token = ""
     ahead: dict[str, Future[bytes]] = {}
     while True:
-        body = ahead[token].result() if token in ahead else client.fetch(url(token), accept)
-        following = _NEXT_PAGE.findall(body, 0, _HEAD) if token or not glance else ()
+        is_glance = bool(glance) and not token
+        body = ahead[token].result() if token in ahead else client.fetch(url(token), accept, once=is_glance)
+        following = () if is_glance else _NEXT_PAGE.findall(body, 0, _HEAD)
         ahead = {found.decode(): fetch_ahead(found.decode()) for found in following}
         page = document_in(trimmed(body) if trim else body)
         page = page or client.request("GET", url(token), accept=accept)

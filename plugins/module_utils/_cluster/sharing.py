@@ -1,32 +1,50 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""When one list over the cluster stands for those of several namespaces: the most objects that it may then have."""
+"""When one list over the cluster stands for those of several namespaces."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Collection
+from contextlib import suppress
+from functools import cached_property
 
-from .._objects.kinds import BUILT_IN, POD
+from .._objects.kinds import BUILT_IN, POD, Resource
 from .._objects.types import EVERYWHERE
-from .client import Client
+from .client import ApiError
+from .cluster import Cluster
 from .listing import Scope
-from .watching import MAX_WATCHES, may_watch
+from .watching import REFUSED, answer_to_watch
 
-_PER_NAMESPACE = 250
-_LARGE_KINDS = 8  # A cluster has many objects of only so many kinds.
-
-
-def most_to_list(namespaces: Collection[str] | None) -> float:
-    return _PER_NAMESPACE * len(namespaces) if namespaces and len(namespaces) > 1 else 0
+_OBJECTS_PER_NAMESPACE = 250
+_MANY = 20  # With more namespaces, lists of their own could need more watches than a delete opens.
 
 
-def most_to_watch(client: Client, namespaces: Collection[str] | None, kinds: int) -> float:
-    """Either way could leave a kind without its watch, which would widen the window."""
-    if not (namespaces and most_to_list(namespaces)):
+class Sharing:
+    def __init__(self, cluster: Cluster, namespaces: Collection[str] | None, *, watched: bool = False) -> None:
+        self._cluster, self.namespaces, self._watched = cluster, namespaces, watched
+        self._count = len(namespaces or ())
+
+    @cached_property
+    def most_objects(self) -> float:
+        """That a shared list may have. 0 if none is to be tried."""
+        if self._count > _MANY:
+            return math.inf if self._watched else _OBJECTS_PER_NAMESPACE * self._count
+        with suppress(ApiError):
+            # An account that is confined to its namespaces gets one refusal, and not one for each kind.
+            if self._count > 1 and self._cluster.may_list_all_pods():
+                return _OBJECTS_PER_NAMESPACE * self._count
         return 0
-    if len(namespaces) * _LARGE_KINDS > MAX_WATCHES:
-        return math.inf
-    everywhere, in_one = (Scope(BUILT_IN[POD], place) for place in (EVERYWHERE, min(namespaces)))
-    if len(namespaces) * kinds <= MAX_WATCHES and not may_watch(client, everywhere) and may_watch(client, in_one):
-        return 0
-    return most_to_list(namespaces)
+
+    def costs_a_watch(self, resource: Resource) -> bool:
+        """Whether the kind can be watched only in its namespaces. Without that watch, the window would be wider."""
+        if not self._watched or self._count > _MANY or self._answer(resource, EVERYWHERE) == 200:
+            return False
+        return self._answer(resource, self._most_allowed) not in REFUSED
+
+    @cached_property
+    def _most_allowed(self) -> str:
+        names = sorted(self.namespaces or ())
+        return next((name for name in names if self._answer(BUILT_IN[POD], name) == 200), names[0])
+
+    def _answer(self, resource: Resource, namespace: str) -> int:
+        return answer_to_watch(self._cluster.client, Scope(resource, namespace))

@@ -3,9 +3,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
-from .._objects.kinds import BUILT_IN, POD
+from .._decide.evidence import is_candidate
+from .._objects.kinds import BUILT_IN, POD, VOLUME_CLAIM
 from .._objects.types import EVERYWHERE, Job, Obj
 from .._options.policy import Policy
 from .client import ApiError
@@ -15,7 +16,7 @@ _MOST_QUERIES = 3  # For each, the server reads every pod. That takes a quarter 
 
 
 def busy_namespaces(
-    lister: Lister, policies: Sequence[Policy], members: Iterable[Obj], namespaces: Collection[str] | None
+    lister: Lister, policies: Sequence[Policy], members: Sequence[Obj], namespaces: Collection[str] | None
 ) -> Collection[str] | None:
     """`members` are all that can be in a group, but for the pods. Where it cannot tell, it answers `namespaces`."""
     selectors = {",".join(map(str, policy.label_selectors)) for policy in policies if policy.selects_jobs}
@@ -34,9 +35,11 @@ def busy_namespaces(
                 if (found := lister.namespaces_with(Scope(BUILT_IN[POD], place), selector)) is None:
                     return namespaces
                 busy |= found
-    except ApiError as error:
-        if error.may_pass:
-            raise
+    except ApiError:
+        return namespaces
+    # A pod can clone its ephemeral volume from a claim in another namespace.
+    claims = (obj for obj in members if obj.kind == VOLUME_CLAIM and obj.namespace in busy)
+    if any(is_candidate(claim, policy) for claim in claims for policy in policies):
         return namespaces
     return sorted(name for name in busy if namespaces is None or name in namespaces)
 

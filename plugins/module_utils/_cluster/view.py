@@ -18,8 +18,9 @@ from .event_loop import EventLoop
 from .feed import Feed, Mode
 from .loader import Listing, SnapshotLoader
 from .mirror import Mirror
-from .watching import MAX_WATCHES, WATCH_SECONDS
+from .watching import WATCH_SECONDS
 
+MAX_WATCHES = 400  # Each takes a thread and a connection.
 _POLL_INTERVAL = 1.0
 _FUTILE_ROUNDS = 5
 

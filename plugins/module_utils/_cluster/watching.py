@@ -17,7 +17,7 @@ from .listing import METADATA_ONLY, Scope, path_of
 # A delete's watches are this short as only their end proves anything: a proxy may hold events back, but not past it.
 # It is also the shortest that the server sends a bookmark in, which keeps a quiet kind's version from expiring.
 WATCH_SECONDS = 3
-MAX_WATCHES = 400  # Each takes a thread and a connection.
+REFUSED = (403, 404, 405)
 _READ_MARGIN = 2
 
 
@@ -49,20 +49,17 @@ def watch(client: Client, scope: Scope, parser: Parser, version: str, seconds: i
             obj = parser(document) if wanted else None
             yield Event(document["metadata"]["resourceVersion"], obj, event["type"] == "DELETED")
     except ApiError as error:
-        yield Signal.FORBIDDEN if error.status in (403, 404, 405) else Signal.BROKEN
+        yield Signal.FORBIDDEN if error.status in REFUSED else Signal.BROKEN
     except (ValueError, KeyError, TypeError):
         yield Signal.BROKEN
     else:
         yield Signal.ENDED
 
 
-def may_watch(client: Client, scope: Scope) -> bool:
-    query = {"watch": "true", "timeoutSeconds": "1", "resourceVersion": "0", "fieldSelector": "metadata.name=-"}
-    try:
-        client.stream(f"{path_of(scope.resource, scope.namespace)}?{urlencode(query)}", METADATA_ONLY, 1 + _READ_MARGIN)
-    except ApiError:
-        return False
-    return True
+def answer_to_watch(client: Client, scope: Scope) -> int:
+    """The status with which the server would answer."""
+    nothing = "" if scope.is_one_namespace_object else "&fieldSelector=metadata.name%3D-"
+    return client.status_of(_path(scope, "0", 1) + nothing, METADATA_ONLY, 1 + _READ_MARGIN)
 
 
 def _path(scope: Scope, version: str, seconds: int) -> str:
