@@ -3,6 +3,7 @@
 import argparse
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 
 from tests.harness.ansible import Ansible
 from tests.harness.control_plane import ControlPlane
@@ -32,16 +33,12 @@ class Bench:
     def contenders(self, url: str | None = None, *, everywhere: bool = False) -> Contenders:
         return Contenders(self.plane, self.ansible, None if everywhere else "bench", url)
 
-    def compare(
-        self, work: str, commands: dict[str, list], *, refill: Callable[[], None] | None = None, slow: tuple = ()
-    ) -> None:
-        """The first command is ours. `refill` seeds before each delete. Commands in `slow` run only once."""
+    def compare(self, work: str, commands: dict[str, list], *, refill: Callable[[], None] | None = None) -> None:
+        """The first command is ours. `refill` seeds before each delete."""
         samples: defaultdict[str, list[Sample]] = defaultdict(list)
         for repeat in range(self.repeats):
             # Whichever comes second finds the server warmer, or with more history.
             for name, command in list(commands.items())[:: -1 if repeat % 2 else 1]:
-                if repeat and name in slow:
-                    continue
                 deletes = refill and name != "ping"
                 if deletes and not count_left(self.plane.api, None):
                     refill()
@@ -74,13 +71,14 @@ def fleet(bench: Bench) -> None:
 
 
 def named_namespaces(bench: Bench) -> None:
-    scenes = [Scene(bench.plane.api, f"team-{number}") for number in range(40)]
-    seed(scenes, 1000)
-    names = [scene.namespace for scene in scenes]
-    bench.compare(
-        "List 25 each in named namespaces",
-        {f"facts, {n}": bench.run.facts_in(names[:n]) for n in (20, 21, 1, 2, 3, 5, 10, 40)},
-    )
+    scenes = [Scene(bench.plane.api, f"team-{number}") for number in range(21)]
+    for count in (2, 20, 21):
+        command = bench.run.cleanup_in([scene.namespace for scene in scenes[:count]])
+        bench.compare(
+            f"Delete 5 each in {count} named namespaces",
+            {"cleanup": command},
+            refill=partial(seed, scenes[:count], 5 * count),
+        )
 
 
 def thousand(bench: Bench) -> None:
@@ -93,7 +91,7 @@ def thousand(bench: Bench) -> None:
         "delete_all": run.kubernetes_core("k8s", state="absent", delete_all=True),
         "floor": run.floor("delete"),
     }
-    bench.compare("Delete 1,000", commands, refill=lambda: seed([bench.scene], 1000), slow=("delete_all",))
+    bench.compare("Delete 1,000", commands, refill=lambda: seed([bench.scene], 1000))
 
 
 def ten_thousand(bench: Bench) -> None:
@@ -106,9 +104,12 @@ def ten_thousand(bench: Bench) -> None:
         "k8s_info": run.kubernetes_core("k8s_info"),
         "floor": run.floor("list"),
     }
-    bench.compare("List 10,000", commands, slow=("k8s_info",))
-    commands = {"cleanup": run.cleanup(), "floor": run.floor("delete")}
-    bench.compare("Delete 10,000", commands, refill=lambda: seed([bench.scene], 10_000), slow=tuple(commands))
+    bench.compare("List 10,000", commands)
+
+
+def ten_thousand_deleted(bench: Bench) -> None:
+    commands = {"cleanup": bench.run.cleanup(), "floor": bench.run.floor("delete")}
+    bench.compare("Delete 10,000", commands, refill=lambda: seed([bench.scene], 10_000))
 
 
 def policies(bench: Bench) -> None:
@@ -144,7 +145,7 @@ def large_pods(bench: Bench) -> None:
 def namespaces(bench: Bench) -> None:
     scenes, run = [Scene(bench.plane.api, f"team-{number}") for number in range(500)], bench.contenders(everywhere=True)
     commands = {"cleanup": run.cleanup(), "kubectl delete": run.kubectl("delete", "--wait=false")}
-    bench.compare("Delete 1,000 in 500 namespaces", commands, refill=lambda: seed(scenes, 1000), slow=tuple(commands))
+    bench.compare("Delete 1,000 in 500 namespaces", commands, refill=lambda: seed(scenes, 1000))
 
 
 def slow_pods(bench: Bench) -> None:
@@ -156,7 +157,7 @@ def slow_pods(bench: Bench) -> None:
         "cleanup, grace_period 0": bench.run.cleanup({"grace_period": 0}, **ALL_INACTIVE),
     }
     with slow_kubelet(bench.scene, 5):
-        bench.compare("Delete 1,000 that take 5 s to stop", commands, refill=refill, slow=tuple(commands))
+        bench.compare("Delete 1,000 that take 5 s to stop", commands, refill=refill)
 
 
 def waiting(bench: Bench) -> None:
@@ -169,14 +170,14 @@ def waiting(bench: Bench) -> None:
     command = {"cleanup": bench.run.cleanup(**ALL_INACTIVE)}
     for apart in (0, 1):
         with slow_kubelet(bench.scene, 0, apart):
-            bench.compare(f"Delete 30 that stop {apart} s apart, beside 400", command, refill=refill, slow=("cleanup",))
+            bench.compare(f"Delete 30 that stop {apart} s apart, beside 400", command, refill=refill)
 
 
 def latency(bench: Bench) -> None:
     with distant(bench.plane.port, 0.05) as url:
         run = bench.contenders(url)
         commands = {"cleanup": run.cleanup(), "floor": run.floor("delete")}
-        bench.compare("Delete 1,000 at 50 ms", commands, refill=lambda: seed([bench.scene], 1000), slow=tuple(commands))
+        bench.compare("Delete 1,000 at 50 ms", commands, refill=lambda: seed([bench.scene], 1000))
 
 
 def maximum(bench: Bench) -> None:
@@ -188,7 +189,7 @@ def maximum(bench: Bench) -> None:
             "facts, all states": run.facts(),
             "floor": run.floor("list"),
         }
-        bench.compare("List 150,000 8 kB pods (replayed pages)", commands, slow=tuple(commands))
+        bench.compare("List 150,000 8 kB pods (replayed pages)", commands)
 
 
 SCENARIOS = {
@@ -200,6 +201,7 @@ SCENARIOS = {
         named_namespaces,
         thousand,
         ten_thousand,
+        ten_thousand_deleted,
         policies,
         half_running,
         report_files,

@@ -43,8 +43,8 @@ class Contenders:
     def facts(self, **options: object) -> list:
         return self._play(scan_task(kubeconfig=self._kubeconfig, **_SELECTION, **self._scope, **options))
 
-    def facts_in(self, namespaces: list[str]) -> list:
-        return self._play(scan_task(kubeconfig=self._kubeconfig, **_SELECTION, namespaces=namespaces))
+    def cleanup_in(self, namespaces: list[str]) -> list:
+        return self._playbook("cleanup", {"connection": {"kubeconfig": self._kubeconfig}, "namespaces": namespaces})
 
     def cleanup(self, delete_options: dict | None = None, **scan_options: object) -> list:
         options = {

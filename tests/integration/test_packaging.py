@@ -50,7 +50,15 @@ def test_from_a_tarball(source, scene, newcomer):
         names = archive.getnames()
 
     assert {name.partition("/")[0] for name in names} == {
-        *("MANIFEST.json", "FILES.json", "CHANGELOG.rst", "CONTRIBUTING.md", "LICENSE", "README.md", "requirements.txt"),
+        *(
+            "MANIFEST.json",
+            "FILES.json",
+            "CHANGELOG.rst",
+            "CONTRIBUTING.md",
+            "LICENSE",
+            "README.md",
+            "requirements.txt",
+        ),
         *("changelogs", "docs", "extensions", "meta", "playbooks", "plugins", "roles"),
     }
     assert not [name for name in names if "pycache" in name or "/." in name]
