@@ -109,9 +109,8 @@ class Network:
         return response
 
     def _json(self, status, document):
-        return Response(
-            status, json.dumps(document).encode(), {"Date": formatdate(EPOCH + self.clock.now, usegmt=True)}
-        )
+        data, date = json.dumps(document).encode(), formatdate(EPOCH + self.clock.now, usegmt=True)
+        return Response(status, data, {"Date": date}, deque([data, None]))
 
     def _list(self, plural, namespace, name):
         if plural in self.unlistable:

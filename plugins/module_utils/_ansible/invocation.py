@@ -64,6 +64,9 @@ class Invocation:
         except Exception as error:
             result = {"changed": False, "msg": describe(error)}
         finally:
+            # These two count what has been made as old, or the collector would walk all of it at once.
+            gc.freeze()
+            gc.unfreeze()
             gc.set_threshold(*thresholds)
             self.loop.close()
             kill_plugins()

@@ -13,6 +13,7 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterator
 from email.utils import parsedate_to_datetime
 from functools import partial
+from itertools import islice
 
 from .._errors import OrphansError
 from .._objects.types import Json
@@ -33,6 +34,7 @@ _ATTEMPTS_AT_FIRST_CONTACT = 3
 _LONGEST_BACKOFF = 5.0
 _LONGEST_RETRY_AFTER = 60.0
 _PIECE = 2**16
+_PIECES_OF_A_REFUSAL = 16
 
 _CA_ADVICE = "Check ca_cert, or the kubeconfig's certificate-authority."
 # By OpenSSL's code for why it rejects a certificate. Without one, the handshake failed in another way.
@@ -89,10 +91,10 @@ class Client:
     def request(self, method: str, path: str, body: Json | None = None, accept: str = JSON) -> Json:
         return self._persist(partial(self._exchange, method, path, body, accept))
 
-    def fetch(self, path: str, accept: str, *, once: bool = False) -> bytes:
-        """Like `request`, for one who parses the reply."""
-        transfer = partial(self._transfer, "GET", path, None, accept)
-        return self._try(transfer, Counter()) if once else self._persist(transfer)
+    def begin(self, path: str, accept: str, *, once: bool = False) -> Iterator[bytes]:
+        """A reply in pieces, as soon as it begins. What goes wrong after that is not tried again."""
+        opening = partial(self._begin, path, accept)
+        return self._try(opening, Counter()) if once else self._persist(opening)
 
     def attempt(self, method: str, path: str, body: Json | None, accept: str, attempts: Counter[str]) -> Json:
         """One try. `attempts` counts the request's troubles so far, and the error says whether to try again."""
@@ -147,15 +149,9 @@ class Client:
 
     def _lines(self, reply: t.Any, timeout: float) -> Iterator[bytes]:
         rest = b""
-        try:
-            for chunk in reply.stream(2**20):
-                *lines, rest = (rest + chunk).split(b"\n")
-                yield from filter(None, lines)
-        except (transport.HTTPError, OSError) as error:
-            raise _transport_failure(error, self.connection, timeout) from None
-        finally:
-            reply.close()
-            reply.release_conn()
+        for chunk in _pieces(reply, self.connection, timeout):
+            *lines, rest = (rest + chunk).split(b"\n")
+            yield from filter(None, lines)
         if rest.strip():
             yield rest
 
@@ -163,20 +159,8 @@ class Client:
         """A reply that may be of any size, in pieces. It never tries again."""
         if self.outage:
             raise ApiError(self.outage)
-        connection = self.connection
-        headers = connection.headers.copy()
-        headers.discard("Accept-Encoding")  # A small piece could unpack to any size.
-        headers["Accept"] = f"{JSON}, */*"
-        reply = self._send(connection, "GET", path, headers=headers, timeout=self.timeout, preload_content=False)
-        try:
-            if reply.status != 200:
-                raise _refusal(reply, document_in(reply.read(_PIECE)) or {}, connection.server)
-            yield from reply.stream(_PIECE)
-        except (transport.HTTPError, OSError) as error:
-            raise _transport_failure(error, connection, self.timeout) from None
-        finally:
-            reply.close()
-            reply.release_conn()
+        # A small piece could unpack to any size.
+        yield from self._begin(path, f"{JSON}, */*", self.connection, may_compress=False)
 
     def give_up(self, error: object) -> None:
         """Fail every later request at once. Thousands may be queued, and each would sit through the same retries."""
@@ -210,11 +194,6 @@ class Client:
                     self.connection = fresh
 
     def _exchange(self, method: str, path: str, body: Json | None, accept: str, connection: Connection) -> Json:
-        if (document := document_in(self._transfer(method, path, body, accept, connection))) is None:
-            raise ApiError(f"{connection.server} sent a reply that is cut off or not JSON.", 0, "broken")
-        return document
-
-    def _transfer(self, method: str, path: str, body: Json | None, accept: str, connection: Connection) -> bytes:
         headers = connection.headers.copy()
         headers["Accept"] = accept
         if body is not None:
@@ -222,9 +201,24 @@ class Client:
         content = None if body is None else json.dumps(body).encode()
         reply = self._send(connection, method, path, body=content, headers=headers, timeout=self.timeout)
         self._date = reply.headers.get("Date", self._date)
+        document = document_in(reply.data)
         if not 200 <= reply.status < 300:
-            raise _refusal(reply, document_in(reply.data) or {}, connection.server)
-        return t.cast(bytes, reply.data)
+            raise _refusal(reply, document or {}, connection.server)
+        if document is None:
+            raise ApiError(f"{connection.server} sent a reply that is cut off or not JSON.", 0, "broken")
+        return document
+
+    def _begin(self, path: str, accept: str, connection: Connection, *, may_compress: bool = True) -> Iterator[bytes]:
+        headers = connection.headers.copy()
+        headers["Accept"] = accept
+        if not may_compress:
+            headers.discard("Accept-Encoding")
+        reply = self._send(connection, "GET", path, headers=headers, timeout=self.timeout, preload_content=False)
+        self._date = reply.headers.get("Date", self._date)
+        pieces = _pieces(reply, connection, self.timeout)
+        if reply.status != 200:
+            raise _refusal(reply, document_in(b"".join(islice(pieces, _PIECES_OF_A_REFUSAL))) or {}, connection.server)
+        return pieces
 
     def _send(self, connection: Connection, method: str, path: str, **options: t.Any) -> t.Any:
         try:
@@ -233,6 +227,16 @@ class Client:
             )
         except (transport.HTTPError, OSError) as error:
             raise _transport_failure(error, connection, options["timeout"]) from None
+
+
+def _pieces(reply: t.Any, connection: Connection, timeout: float) -> Iterator[bytes]:
+    try:
+        yield from reply.stream(_PIECE)
+    except (transport.HTTPError, OSError) as error:
+        raise _transport_failure(error, connection, timeout) from None
+    finally:
+        reply.close()
+        reply.release_conn()
 
 
 def _transport_failure(error: Exception, connection: Connection, timeout: float) -> ApiError:

@@ -1,12 +1,15 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The pages of one list. The server prepares each while the one before it is parsed."""
+"""The pages of one list. The server prepares each while the one before it arrives and is parsed."""
 
 from __future__ import annotations
 
 import re
 import threading
+import typing as t
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
 from urllib.parse import urlencode
 
 from .._objects.types import Json
@@ -15,7 +18,8 @@ from .trimming import trimmed
 
 # The server writes a list's metadata before its items.
 _NEXT_PAGE = re.compile(rb'^\{[^{]*\{[^{}]*"continue":"([-\w=]+)"')
-_HEAD = 4096
+
+T = t.TypeVar("T")
 
 
 def pages(
@@ -27,17 +31,18 @@ def pages(
         own = {"continue": token} if token else {"limit": glance} if glance else {}
         return f"{path}?{urlencode(query | own)}"
 
-    def fetch_ahead(token: str) -> Future[bytes]:
-        return _in_background(lambda: client.fetch(url(token), accept))
-
     token = ""
-    ahead: dict[str, Future[bytes]] = {}
+    ahead: dict[str, Future[Iterator[bytes]]] = {}
     while True:
         is_glance = bool(glance) and not token
-        body = ahead[token].result() if token in ahead else client.fetch(url(token), accept, once=is_glance)
-        following = () if is_glance else _NEXT_PAGE.findall(body, 0, _HEAD)
-        ahead = {found.decode(): fetch_ahead(found.decode()) for found in following}
-        page = document_in(trimmed(body) if trim else body)
+        pieces = ahead[token].result() if token in ahead else client.begin(url(token), accept, once=is_glance)
+        page = None
+        with suppress(ApiError):  # The reply has broken off.
+            head = next(pieces, b"")
+            following = () if is_glance else map(bytes.decode, _NEXT_PAGE.findall(head))
+            ahead = {found: _in_background(partial(client.begin, url(found), accept)) for found in following}
+            body = b"".join((head, *pieces))
+            page = document_in(trimmed(body) if trim else body)
         page = page or client.request("GET", url(token), accept=accept)
         if "items" not in page or not isinstance(page.get("metadata"), dict):
             raise ApiError(f"{client.connection.server} answered {path} with something that is not a list.")
@@ -46,9 +51,9 @@ def pages(
             return
 
 
-def _in_background(work: Callable[[], bytes]) -> Future[bytes]:
+def _in_background(work: Callable[[], T]) -> Future[T]:
     """In a daemon, which unlike an executor's thread lets a task that was stopped end at once."""
-    future: Future[bytes] = Future()
+    future: Future[T] = Future()
 
     def run() -> None:
         try:

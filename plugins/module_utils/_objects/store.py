@@ -6,6 +6,7 @@ from __future__ import annotations
 import typing as t
 from collections.abc import Callable, Collection, Container, Hashable, Iterable, Iterator, Mapping
 from functools import lru_cache
+from operator import itemgetter
 
 from .kinds import DEVICE_CLAIM, NAMESPACE, VOLUME_CLAIM, Kind
 from .references import ordinal_pattern
@@ -92,9 +93,10 @@ class Store:
         if (index := self._indexes.get(keys)) is None:
             index = self._indexes[keys] = {}
             # Sorted, so that the order of a list never decides which user a verdict names.
-            for ref in sorted(ref for ref, obj in self.by_ref.items() if keys(obj)):
-                for found in keys(obj := self.by_ref[ref]):
-                    index.setdefault(found, {})[obj] = None
+            filed = [(ref, obj, found) for ref, obj in self.by_ref.items() if (found := keys(obj))]
+            for _ref, obj, found in sorted(filed, key=itemgetter(0)):
+                for each in found:
+                    index.setdefault(each, {})[obj] = None
         return index.get(key, ())
 
     def dependents(self, namespace: str, uid: str | None) -> Collection[Obj]:
