@@ -18,7 +18,7 @@ SECRETS = 6000
 _USERS_PER_SECOND = 20
 
 
-def measure(plane: ControlPlane, name: str, rules) -> str:
+def measure(plane: ControlPlane, name: str, rules) -> tuple[int, int, int, float]:
     scene = Scene(plane.api, name)
     grant(scene, *rules("orphans-report"), *rules("orphans-clean"))
     (plane.folder / name).mkdir()
@@ -51,11 +51,17 @@ def measure(plane: ControlPlane, name: str, rules) -> str:
         name: datetime.fromisoformat(text.replace("Z", "+00:00")).timestamp() for name, text in received.items()
     }
     ages = [deleted_at[name] - since for name, since in used_since.items() if deleted_at.get(name, 0) > since]
-    return f"{len(used_since)} | {result['summary']['kept']} | {len(ages)} | {max(ages, default=0):.2f}"
+    return len(used_since), result["summary"]["kept"], len(ages), max(ages, default=0)
 
 
-def report(_repeats: int) -> None:
+def report(repeats: int) -> None:
     print("\n| Role | New users | Honoured | Came before a delete | Oldest of those, seconds |\n|---|--:|--:|--:|--:|")
-    with ControlPlane() as plane:
-        for name, rules in (("with-watch", documented_rules), ("without-watch", released_rules)):
-            print(f"| {name.replace('-', ' ')} | {measure(plane, name, rules)} |", flush=True)
+    roles = {"with-watch": documented_rules, "without-watch": released_rules}
+    runs = {name: [] for name in roles}
+    for repeat in range(repeats):
+        with ControlPlane() as plane:
+            for name in list(roles)[:: -1 if repeat % 2 else 1]:
+                runs[name].append(measure(plane, name, roles[name]))
+    for name, found in runs.items():
+        *counts, ages = zip(*found, strict=True)
+        print(f"| {name.replace('-', ' ')} | {' | '.join(str(sum(each)) for each in counts)} | {max(ages):.2f} |")
