@@ -10,12 +10,19 @@ from ..module_utils._delete.task import run_delete
 from ..module_utils._objects.types import Json
 from ..plugin_utils._action import ClusterAction
 from ..plugin_utils._progress import followed_file
+from ..plugin_utils._role.host_run import HostRun
 
 
 class ActionModule(ClusterAction):
     module = "kubesweep.orphans.k8s_orphan_delete"
     spec = DELETE
     work = staticmethod(run_delete)
+
+    def given(self, task_vars: Json, /) -> Json:
+        """As an argument, the role's plan would be walked by the templar, for a second in each 1,500 groups."""
+        if not task_vars.get("__k8s_orphans_takes_the_roles_plan"):
+            return super().given(task_vars)
+        return {**super().given(task_vars), "plan": HostRun.read(task_vars["inventory_hostname"], task_vars).plan}
 
     def run_locally(self, arguments: Json, task_vars: Json) -> Json:
         if "progress_file" in arguments or self._task.async_val or self._task.no_log or self._connection.become:

@@ -55,9 +55,12 @@ class ClusterAction(ActionBase):
         with Worker() as self._worker, ExitStack() as self._undo:
             try:
                 run = self.run_locally if self._is_local else self._run_module
-                return {**result, **run(read_arguments(self._task.args, {**CONNECTION, **self.spec}), task_vars)}
+                return {**result, **run(read_arguments(self.given(task_vars), {**CONNECTION, **self.spec}), task_vars)}
             except OrphansError as error:
                 return {**result, "failed": True, "changed": False, "msg": str(error)}
+
+    def given(self, _task_vars: Json, /) -> Json:
+        return dict(self._task.args)
 
     def run_locally(self, arguments: Json, task_vars: Json) -> Json:
         # Ansible runs local modules in the playbook's folder. For our playbooks that is inside the collection.

@@ -40,6 +40,7 @@ class LiveView:
         self._clock_offset = self.store.now - started
         self._feeds: dict[UnlistedKind, Feed] = {}
         self._trusted_until = 0.0  # by every feed, as last worked out
+        self._polls = False  # whether any was polled then
         self._awaiting_echo: set[Feed] = set()
         self._listing = self._closed = False
         self._futile_rounds: int | None = None  # of lists, since someone was first told that the view is not current
@@ -64,10 +65,11 @@ class LiveView:
         now = self.tick()
         # Begin early enough for the next lists to arrive before the last ones run out.
         lead = 1.5 * self._list_seconds + 0.3
-        if now + lead >= self._trusted_until and not (self._listing and now < self._trusted_until):
+        if now + lead * self._polls >= self._trusted_until and not (self._listing and now < self._trusted_until):
             feeds = self._feeds.values()
             self._trusted_until = min((feed.trusted_until for feed in feeds), default=math.inf)
             polled = [feed for feed in feeds if feed.mode is Mode.POLLING]
+            self._polls = bool(polled)
             if any(now + lead >= feed.trusted_until for feed in polled):
                 self._list(polled)
         self._awaiting_echo = {feed for feed in self._awaiting_echo if feed.mirror.behind_since is not None}

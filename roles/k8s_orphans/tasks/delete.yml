@@ -7,7 +7,8 @@
 
 - name: Delete the orphans
   kubesweep.orphans.k8s_orphan_delete:
-    plan: "{{ __k8s_orphans_plan }}"
+  vars:
+    __k8s_orphans_takes_the_roles_plan: true
   module_defaults:
     kubesweep.orphans.k8s_orphan_delete: >-
       {{ __k8s_orphans_variables | kubesweep.orphans.role_options('delete') | combine(__k8s_orphans_input['narrowed']) }}
