@@ -3,8 +3,10 @@
 
 from __future__ import annotations
 
+import io
 import os
 import typing as t
+from contextlib import redirect_stderr
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.release import __version__ as ansible_version
@@ -35,7 +37,9 @@ def run_in_process(
     previous_folder = os.getcwd()
     os.chdir(folder)
     try:
-        result = task.perform(work)
+        # In 2.16 a worker inherits the lock on stderr, so a library's warning in another thread would block for ever.
+        with redirect_stderr(io.StringIO()):
+            result = task.perform(work)
     finally:
         os.chdir(previous_folder)
     if task.warnings:
