@@ -101,11 +101,39 @@ def test_two_hosts_that_overlap_delete_nothing(plane, scene, new_scene, ansible)
     kubeconfig = plane.kubeconfig(namespace=scene.namespace)
     fleet = inventory(ansible, one=kubeconfig, twin=kubeconfig, apart=plane.kubeconfig(namespace=apart.namespace))
 
-    run = ansible.playbook("cleanup", *fleet, hosts="clusters", preset="dstack")
+    # With one fork, the second host looks when the first has already been refused.
+    run = ansible.playbook("cleanup", *fleet, "--forks=1", hosts="clusters", preset="dstack", report_dir="out")
 
     assert [run.recap(host)["failed"] for host in ("one", "twin", "apart")] == [1, 1, 0], run.output
     assert "one and twin are one cluster with overlapping scope" in run.output
     assert (scene.names(), apart.names()) == (dstack_objects("done"), set())
+    assert "overlapping scope" in json.loads((ansible.folder / "out/twin.json").read_text())["error"]
+
+
+def test_two_hosts_that_apply_one_plan_delete_nothing(scene, ansible):
+    scene.pod("done")
+    assert ansible.playbook("report", preset="any", report_dir=".", report_formats="json").status == 0
+
+    run = ansible.playbook("apply", "-i", "one,twin", hosts="all", plan_file="localhost.json")
+
+    assert "twin and one are one cluster with overlapping scope" in run.output
+    assert len(scene.names()) == 1
+
+
+@pytest.mark.parametrize(
+    ("play_keywords", "task_keywords", "failed"),
+    [({}, {"run_once": True}, 0), ({}, {"when": "inventory_hostname == 'east'"}, 0), ({"serial": 1}, {}, 1)],
+)
+def test_only_a_host_that_has_scanned_to_delete_is_a_rival(scene, ansible, play_keywords, task_keywords, failed):
+    scene.pod("done")
+    variables = {"k8s_orphans_mode": "delete", "k8s_orphans_preset": "any"}
+    task = {"ansible.builtin.import_role": ROLE, "vars": variables, **task_keywords}
+    play = ansible.write_play([task], hosts="all", connection="local", **play_keywords)
+
+    run = ansible.run("ansible-playbook", "-i", "east,west", play)
+
+    assert ("west and east are one cluster" in run.output, run.status) == (bool(failed), 2 * failed), run.output
+    assert (run.recap("east")["failed"], scene.names()) == (0, set())
 
 
 def test_the_index_links_to_named_reports_and_lists_hosts_that_never_scanned(scene, ansible):

@@ -23,14 +23,17 @@ class HostRun:
     input: Document
     scan: Document
     delete: Document
+    refusal: str | None  # of the delete, because of another host
 
     @classmethod
     def read(cls, host: str, variables: Mapping[str, t.Any]) -> HostRun:
         # Results outlive a call of the role. Each is of this call only if the one before says that its task ran.
-        found = variables.get(f"__{PREFIX}input", {})
-        scan = variables.get(f"__{PREFIX}scan", {}) if "scans" in found else {}
-        delete = variables.get(f"{PREFIX}result", {}) if found.get("deletes") and "msg" not in scan else {}
-        return cls(host, found, scan, delete)
+        given = variables.get(f"__{PREFIX}input", {})
+        scan = variables.get(f"__{PREFIX}scan", {}) if "scans" in given else {}
+        deletes = given.get("deletes") and "msg" not in scan
+        refusal = variables.get(f"__{PREFIX}fleet", {}).get("refusal") if deletes else None
+        delete = variables.get(f"{PREFIX}result", {}) if deletes and not refusal else {}
+        return cls(host, given, scan, delete, refusal)
 
     @property
     def is_copy(self) -> bool:
@@ -39,17 +42,22 @@ class HostRun:
 
     @property
     def scan_error(self) -> str | None:
-        return self.input.get("msg") or self.scan.get("msg")
+        return self.input.get("msg") or self.scan.get("msg") or self.refusal
 
     @property
     def error(self) -> str | None:
         return self.scan_error or self.delete.get("msg")
 
     @property
-    def plan(self) -> Document:
-        """Empty after a failure. It was either read from a file, or returned with or without a fact."""
-        holders = () if self.scan_error else (self.input, self.scan, self.scan.get("ansible_facts", {}))
+    def found(self) -> Document:
+        """The plan, which was either read from a file, or returned with or without a fact."""
+        holders = (self.input, self.scan, self.scan.get("ansible_facts", {}))
         return next((holder["k8s_orphans"] for holder in holders if "k8s_orphans" in holder), {})
+
+    @property
+    def plan(self) -> Document:
+        """Empty after a failure or a refusal."""
+        return {} if self.scan_error else self.found
 
     @property
     def result(self) -> Document | None:

@@ -25,6 +25,11 @@ class Play:
         """Of failed hosts too."""
         return map(self._run_of, self._variables["ansible_play_hosts_all"])
 
+    def deleters(self) -> Iterator[HostRun]:
+        """Those that have a plan to delete by, whether or not they have been refused by now."""
+        runs = map(self._run_of, self._variables["ansible_play_hosts"])
+        return (r for r in runs if r.input.get("deletes") and r.found and not r.is_copy and not self.name_clash(r))
+
     def has_failed(self, run: HostRun) -> bool:
         """A host that a condition keeps out of the role has not, nor has one that only a gate fails."""
         has_dropped_out = not run.plan and run.host not in self._variables["ansible_play_hosts"]

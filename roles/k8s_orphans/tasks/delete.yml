@@ -1,6 +1,7 @@
 ---
 - name: Compare the fleet's report names and scopes
-  ansible.builtin.include_tasks: overlap.yml
+  kubesweep.orphans.role_fleet:
+  register: __k8s_orphans_fleet
   when:
     - __k8s_orphans_input['deletes']
     - ansible_play_hosts_all | length > 1
@@ -17,3 +18,4 @@
   when:
     - __k8s_orphans_input['deletes']
     - __k8s_orphans_scan['msg'] is undefined
+    - __k8s_orphans_fleet['refusal'] is undefined

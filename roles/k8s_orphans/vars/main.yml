@@ -8,9 +8,6 @@ __k8s_orphans_names: "{{ query('ansible.builtin.varnames', '^k8s_orphans_(' ~ __
 __k8s_orphans_variables: >-
   {{ dict(__k8s_orphans_names | zip(query('ansible.builtin.vars', *__k8s_orphans_names))) | combine(__k8s_orphans_forwarded | default({})) }}
 
-__k8s_orphans_plan: >-
-  {{ __k8s_orphans_input['k8s_orphans'] | default(__k8s_orphans_scan['k8s_orphans'])
-     | default(__k8s_orphans_scan['ansible_facts']['k8s_orphans']) | default({}) }}
 # YAML prints one string as a block, and would fold a list's lines. JSON prints a list line by line.
 __k8s_orphans_prints_yaml: >-
   {{ lookup('ansible.builtin.config', 'DEFAULT_STDOUT_CALLBACK') is search('yaml$')

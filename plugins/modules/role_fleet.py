@@ -6,8 +6,8 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-module: role_report_name
-short_description: Refuse a report name that another host has
+module: role_fleet
+short_description: Compare the fleet's report names and scopes
 version_added: 0.2.0
 description:
   - Internal to the C(k8s_orphans) role. It may change in any release.
@@ -17,11 +17,15 @@ author:
 """
 
 EXAMPLES = r"""
-- name: Refuse a report name that another host has
-  kubesweep.orphans.role_report_name:
+- name: Compare the fleet's report names and scopes
+  kubesweep.orphans.role_fleet:
 """
 
 RETURN = r"""
+refusal:
+  description: Why this host may not delete.
+  returned: when another host has this one's report name, or would clean the same objects
+  type: str
 msg:
   description: Which name is taken.
   returned: failure
