@@ -13,7 +13,6 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterator
 from email.utils import parsedate_to_datetime
 from functools import partial
-from itertools import islice
 
 from .._errors import OrphansError
 from .._objects.types import Json
@@ -34,7 +33,6 @@ _ATTEMPTS_AT_FIRST_CONTACT = 3
 _LONGEST_BACKOFF = 5.0
 _LONGEST_RETRY_AFTER = 60.0
 _PIECE = 2**16
-_PIECES_OF_A_REFUSAL = 16
 
 _CA_ADVICE = "Check ca_cert, or the kubeconfig's certificate-authority."
 # By OpenSSL's code for why it rejects a certificate. Without one, the handshake failed in another way.
@@ -138,10 +136,8 @@ class Client:
         return 200
 
     def _open(self, path: str, accept: str, timeout: float) -> t.Any:
-        headers = self.connection.headers.copy()
-        headers.discard("Accept-Encoding")  # A proxy that compresses also buffers.
-        headers["Accept"] = accept
-        reply = self._send(self.connection, "GET", path, headers=headers, timeout=timeout, preload_content=False)
+        # A proxy that compresses also buffers.
+        reply = self._get(self.connection, path, accept, timeout, may_compress=False)
         if reply.status != 200:
             reply.drain_conn()
             raise ApiError(f"{self.connection.server} answered {reply.status}.", reply.status)
@@ -209,16 +205,20 @@ class Client:
         return document
 
     def _begin(self, path: str, accept: str, connection: Connection, *, may_compress: bool = True) -> Iterator[bytes]:
+        reply = self._get(connection, path, accept, self.timeout, may_compress=may_compress)
+        self._date = reply.headers.get("Date", self._date)
+        pieces = _pieces(reply, connection, self.timeout)
+        if reply.status != 200:
+            raise _refusal(reply, document_in(_start_of(pieces)) or {}, connection.server)
+        return pieces
+
+    def _get(self, connection: Connection, path: str, accept: str, timeout: float, *, may_compress: bool) -> t.Any:
+        """The reply, with its body still unread."""
         headers = connection.headers.copy()
         headers["Accept"] = accept
         if not may_compress:
             headers.discard("Accept-Encoding")
-        reply = self._send(connection, "GET", path, headers=headers, timeout=self.timeout, preload_content=False)
-        self._date = reply.headers.get("Date", self._date)
-        pieces = _pieces(reply, connection, self.timeout)
-        if reply.status != 200:
-            raise _refusal(reply, document_in(b"".join(islice(pieces, _PIECES_OF_A_REFUSAL))) or {}, connection.server)
-        return pieces
+        return self._send(connection, "GET", path, headers=headers, timeout=timeout, preload_content=False)
 
     def _send(self, connection: Connection, method: str, path: str, **options: t.Any) -> t.Any:
         try:
@@ -237,6 +237,13 @@ def _pieces(reply: t.Any, connection: Connection, timeout: float) -> Iterator[by
     finally:
         reply.close()
         reply.release_conn()
+
+
+def _start_of(pieces: Iterator[bytes]) -> bytes:
+    start = b""
+    while len(start) < _PIECE and (piece := next(pieces, b"")):
+        start += piece
+    return start
 
 
 def _transport_failure(error: Exception, connection: Connection, timeout: float) -> ApiError:
