@@ -3,6 +3,7 @@
 import heapq
 import itertools
 from functools import partial
+from queue import SimpleQueue
 
 from plugins.module_utils._cluster.event_loop import EventLoop
 
@@ -29,6 +30,7 @@ class SimulatedLoop(EventLoop):
     def __init__(self, network, reason_to_stop=lambda: None):
         super().__init__(reason_to_stop)
         self._network, self._clock = network, network.clock
+        self._inbox = SimpleQueue()  # Faster, and nothing waits on it here.
         self.closed = False
 
     def now(self):

@@ -11,7 +11,7 @@ import typing as t
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue, SimpleQueue
 
 from .._errors import OrphansError
 
@@ -32,7 +32,8 @@ class EventLoop:
 
     def __init__(self, reason_to_stop: Callable[[], str | None] = lambda: None) -> None:
         self._reason_to_stop = reason_to_stop
-        self._inbox: SimpleQueue[Callable[[], object]] = SimpleQueue()
+        # Before Python 3.13, a SimpleQueue waits for ever if its timeout passes just as the wait begins.
+        self._inbox: Queue[Callable[[], object]] = Queue()
         self._timers: list[tuple[float, int, Callable[[], object]]] = []
         self._order = itertools.count()
         self._jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
