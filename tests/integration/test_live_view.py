@@ -176,15 +176,13 @@ def test_waiting_works_where_watches_never_flow(scene, ansible, proxy):
 
 
 def test_a_watch_that_expires_is_listed_again(scene, ansible, proxy):
-    """The server's own 410, for a version that it no longer has. The events since then are never sent."""
+    """As for a version that the server no longer has. The events since then are never sent."""
     changed = threading.Event()
 
-    def expire(request):
+    def expire(_request):
         def lose_events():
             changed.wait(30)
-            yield from proxy.forward(
-                replace(request, path=request.path.replace("resourceVersion=", "resourceVersion=1&x="))
-            ).body
+            yield b'{"type":"ERROR","object":{"kind":"Status","metadata":{},"reason":"Expired","code":410}}\n'
 
         return Reply(lose_events())
 

@@ -106,7 +106,7 @@ def test_a_playbook_that_imports_ours_keeps_its_mode_and_its_own_variables(plane
 
     assert (done.status, plane.writes(scene.namespace)) == (0, []), done.output
     assert "k8s_orphans_mode is report, so nothing is deleted" in done.output
-    assert "failed_ttl is lost" in done.output
+    assert "failed_ttl is lost" in " ".join(done.output.split())  # ansible-core 2.16 folds a warning.
 
 
 def test_an_exclusion_that_just_misses_warns_in_a_scan_and_beside_a_plan(scene, ansible):

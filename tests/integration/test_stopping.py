@@ -54,7 +54,7 @@ def journal(ansible):
 def test_the_tasks_timeout(scene, ansible, slow_deletes):
     before = scene.names()
 
-    _, result = ansible.results([SCAN, {**delete_task(concurrency=1), "timeout": 5}])
+    _, result = ansible.results([SCAN, {**delete_task(concurrency=1), "timeout": 8}])
 
     assert (result["failed"], result["msg"][:18]) == (True, "The task timed out")
     assert_true(result, scene, before)
