@@ -107,6 +107,7 @@ releases:
         - Job systems - ``active_ids`` that a command, a file or YAML has garbled
           still keep their jobs.
         - Job systems - the dstack source confirms each run before its pod goes.
+        - Role - delete under ``run_once`` in a play of several hosts.
         - Scan - keep a volume claim that a finished pod of another group holds.
         - Scan - one object with an absurd or malformed field no longer fails the
           scan.
@@ -175,4 +176,4 @@ releases:
         the new rules are off by default. Some input that 0.1.0 accepted is now refused,
         and some verdicts change. Read the next section, and run your cleanup once
         with ``--check``.
-    release_date: '2026-12-26'
+    release_date: '2026-12-29'
