@@ -1,7 +1,11 @@
 """What is not read to save time changes no verdict."""
 
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
 
 from tests.harness.ansible import delete_task, scan_task
 from tests.harness.plans import actions, verdicts
@@ -103,17 +107,62 @@ def test_no_watch_is_given_up_for_a_shared_list(plane, scene, new_scene, ansible
     }
 
 
-def test_a_claim_stays_for_a_pod_elsewhere_that_clones_it(scene, new_scene, ansible):
-    labels = {scene.namespace: "a"}
+def test_a_watch_that_only_one_namespace_allows_is_kept(plane, scene, new_scene, ansible, proxy):
+    first, second = sorted([scene, new_scene()], key=lambda place: place.namespace)
+    rules = [*documented_rules("orphans-report"), *documented_rules("orphans-clean")]
+    grant(first, *({**r, "verbs": [*{"list", *r["verbs"]} - {"watch"}]} for r in rules), rule("watch", "pods"))
+    grant(second, *rules)
+    for place in (first, second):
+        place.dstack_job("done")
+    tasks = [scan_task(**BY_INSTANCE, namespaces=[first.namespace, second.namespace]), delete_task()]
+
+    with grant_everywhere(plane.api, {**rule("list", "*"), "apiGroups": ["*"]}):
+        ansible.results(tasks, env={"KUBECONFIG": plane.kubeconfig("tenant", url=proxy.url)})
+
+    watched = {r.path.partition("?")[0] for r in proxy.requests if r.is_watch and "fieldSelector" not in r.path}
+    assert f"/apis/apps/v1/namespaces/{second.namespace}/deployments" in watched
+
+
+def test_a_throttled_shared_list_waits_and_is_not_split(scene, new_scene, ansible, proxy):
+    scene.dstack_job("done")
+    asked = []
+
+    def throttle_once(request):
+        asked.append(time.monotonic())
+        return proxy.forward(request) if asked[1:] else status(429, Retry_After=1)(request)
+
+    proxy.on("^GET .*/deployments", throttle_once, times=9)
+
+    ansible.results([scan_task(**BY_INSTANCE, namespaces=[scene.namespace, new_scene().namespace])])
+
+    assert [path.partition("?")[0] for path in reads(proxy, "/deployments")] == ["/apis/apps/v1/deployments"] * 2
+    assert asked[1] - asked[0] >= 1
+
+
+def test_a_page_that_is_always_cut_off_gets_five_attempts(scene, ansible, proxy):
+    cut = proxy.on("^GET .*/pods", lambda request: replace(proxy.forward(request), cut_off=True), times=99)
+
+    (scan,) = ansible.results([scan_task(preset="any")])
+
+    assert (scan["failed"], cut.hits) == (True, 5)
+
+
+@pytest.mark.parametrize("kind", ["PersistentVolumeClaim", "Snapshot.clones.example.com"])
+def test_a_source_stays_for_a_pod_elsewhere_that_clones_it(scene, new_scene, ansible, kind):
+    labels, (name, _dot, group) = {scene.namespace: "a"}, kind.partition(".")
     scene.pod("done", labels=labels)
-    scene.volume_claim("data", labels=labels)
-    source = {"kind": "PersistentVolumeClaim", "name": "data", "namespace": scene.namespace}
+    if group:
+        scene.api.define(kind)
+        scene.add(kind, "data", labels=labels)
+    else:
+        scene.volume_claim("data", labels=labels)
+    source = {"apiGroup": group or None, "kind": name, "name": "data", "namespace": scene.namespace}
     claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}, "dataSourceRef": source}
     volume = {"name": "copy", "ephemeral": {"volumeClaimTemplate": {"spec": claim}}}
     new_scene().pod("reader", "Pending", spec={"volumes": [volume]})
 
     (scan,) = ansible.results(
-        [scan_task(all_namespaces=True, label_selectors=[*labels], group_by=[*labels], kinds=["pvc"])]
+        [scan_task(all_namespaces=True, label_selectors=[*labels], group_by=[*labels], kinds=[kind], min_age=0)]
     )
 
     assert [obj["action"] for obj in scan.plan["groups"][0]["objects"]] == ["delete", "keep"]

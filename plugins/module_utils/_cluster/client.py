@@ -10,7 +10,7 @@ import threading
 import time
 import typing as t
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Container, Generator, Iterator
 from email.utils import parsedate_to_datetime
 from functools import partial
 
@@ -87,26 +87,30 @@ class Client:
         return max(0.0, self._paused_until - self.clock())
 
     def request(self, method: str, path: str, body: Json | None = None, accept: str = JSON) -> Json:
-        return self._persist(partial(self._exchange, method, path, body, accept))
+        return self._persist(partial(self._exchange, method, path, body, accept), Counter())
 
     def begin(self, path: str, accept: str, *, once: bool = False) -> Iterator[bytes]:
-        """A reply in pieces, as soon as it begins. What goes wrong after that is not tried again."""
-        opening = partial(self._begin, path, accept)
-        return self._try(opening, Counter()) if once else self._persist(opening)
+        """A reply in pieces, as soon as it begins. With `once`, it tries again only if the server asks for that."""
+        return self._persist(partial(self._begin, path, accept), Counter(), ("throttled",) if once else _ATTEMPTS)
+
+    def get_again(self, path: str, accept: str, trouble: str) -> Json:
+        """After a reply that had begun has met this trouble."""
+        return self._persist(partial(self._exchange, "GET", path, None, accept), Counter([trouble]))
 
     def attempt(self, method: str, path: str, body: Json | None, accept: str, attempts: Counter[str]) -> Json:
         """One try. `attempts` counts the request's troubles so far, and the error says whether to try again."""
         return self._try(partial(self._exchange, method, path, body, accept), attempts)
 
-    def _persist(self, exchange: Callable[[Connection], T]) -> T:
-        attempts: Counter[str] = Counter()
+    def _persist(
+        self, exchange: Callable[[Connection], T], attempts: Counter[str], through: Container[str | None] = _ATTEMPTS
+    ) -> T:
         while True:
             if pause := self.pause:
                 self.sleep(pause)
             try:
                 return self._try(exchange, attempts)
             except ApiError as error:
-                if error.retry_in is None:
+                if error.retry_in is None or error.trouble not in through:
                     raise
                 self.sleep(error.retry_in)
 

@@ -8,7 +8,6 @@ import threading
 import typing as t
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import suppress
 from functools import partial
 from urllib.parse import urlencode
 
@@ -36,14 +35,16 @@ def pages(
     while True:
         is_glance = bool(glance) and not token
         pieces = ahead[token].result() if token in ahead else client.begin(url(token), accept, once=is_glance)
-        page = None
-        with suppress(ApiError):  # The reply has broken off.
+        page = trouble = None
+        try:
             head = next(pieces, b"")
             following = () if is_glance else map(bytes.decode, _NEXT_PAGE.findall(head))
             ahead = {found: _in_background(partial(client.begin, url(found), accept)) for found in following}
             body = b"".join((head, *pieces))
             page = document_in(trimmed(body) if trim else body)
-        page = page or client.request("GET", url(token), accept=accept)
+        except ApiError as error:
+            trouble = error.trouble
+        page = page or client.get_again(url(token), accept, trouble or "broken")
         if "items" not in page or not isinstance(page.get("metadata"), dict):
             raise ApiError(f"{client.connection.server} answered {path} with something that is not a list.")
         yield page

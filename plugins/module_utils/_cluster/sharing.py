@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import math
+import threading
 from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property
@@ -23,6 +24,7 @@ class Sharing:
     def __init__(self, cluster: Cluster, namespaces: Collection[str] | None, *, watched: bool = False) -> None:
         self._cluster, self.namespaces, self._watched = cluster, namespaces, watched
         self._count = len(namespaces or ())
+        self._probing = threading.Lock()  # Otherwise each kind's thread would ask the same.
 
     @cached_property
     def most_objects(self) -> float:
@@ -39,12 +41,14 @@ class Sharing:
         """Whether the kind can be watched only in its namespaces. Without that watch, the window would be wider."""
         if not self._watched or self._count > _MANY or self._answer(resource, EVERYWHERE) == 200:
             return False
-        return self._answer(resource, self._most_allowed) not in REFUSED
+        with self._probing:
+            namespaces = self._watchable
+        return any(self._answer(resource, namespace) not in REFUSED for namespace in namespaces)
 
     @cached_property
-    def _most_allowed(self) -> str:
-        names = sorted(self.namespaces or ())
-        return next((name for name in names if self._answer(BUILT_IN[POD], name) == 200), names[0])
+    def _watchable(self) -> list[str]:
+        """Where the pods cannot be watched, the window is wide anyway."""
+        return [name for name in sorted(self.namespaces or ()) if self._answer(BUILT_IN[POD], name) not in REFUSED]
 
     def _answer(self, resource: Resource, namespace: str) -> int:
         return answer_to_watch(self._cluster.client, Scope(resource, namespace))

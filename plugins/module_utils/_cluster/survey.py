@@ -37,9 +37,9 @@ def busy_namespaces(
                 busy |= found
     except ApiError:
         return namespaces
-    # A pod can clone its ephemeral volume from a claim in another namespace.
-    claims = (obj for obj in members if obj.kind == VOLUME_CLAIM and obj.namespace in busy)
-    if any(is_candidate(claim, policy) for claim in claims for policy in policies):
+    # A pod can clone its ephemeral volume from another namespace: from a claim, a snapshot or any custom kind.
+    sources = (obj for obj in members if obj.kind == VOLUME_CLAIM or obj.kind not in BUILT_IN)
+    if any(obj.namespace in busy and is_candidate(obj, policy) for obj in sources for policy in policies):
         return namespaces
     return sorted(name for name in busy if namespaces is None or name in namespaces)
 
