@@ -33,6 +33,7 @@ _CLAIM_GATE = ["--feature-gates=DynamicResourceAllocation=true"] if _MINOR in (3
 _CLAIM_API = ["--runtime-config=resource.k8s.io/v1beta1=true"] if _CLAIM_GATE else []
 _NO_CLAIM_API = ["--runtime-config=resource.k8s.io/v1=false"] if _MINOR >= 34 else []
 HAS_DEVICE_CLAIMS = _MINOR >= 32
+ROLE_CAN_WATCH_NAMESPACE = _MINOR >= 31
 
 
 def free_port() -> int:

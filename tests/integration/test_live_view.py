@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 
 from tests.harness.ansible import delete_task, scan_task
+from tests.harness.control_plane import ROLE_CAN_WATCH_NAMESPACE
 from tests.harness.loopback import Reply
 from tests.harness.proxy import status
 from tests.harness.rbac import documented_rules, grant, released_rules
@@ -61,7 +62,7 @@ def lists(proxy):
 @pytest.mark.parametrize(
     ("rules", "buffering", "window"),
     [
-        (documented_rules, None, 1),
+        (documented_rules, None, 1 if ROLE_CAN_WATCH_NAMESPACE else 5),
         (released_rules, None, 5),
         *((documented_rules, how, 5) for how in (until_the_end, in_blocks, never, without_headers)),
     ],
@@ -103,6 +104,35 @@ def test_what_is_older_than_the_window_is_honoured(plane, scene, new_scene, ansi
     assert result.output.count("WARNING") == result.output.count("Not seen") == 1, "none is about watch"
     if not buffering:
         assert (max(map(lists(proxy).count, lists(proxy))) == 2) == (window == 1), "a flowing watch spares lists"
+
+
+@pytest.mark.parametrize(
+    ("user", "window", "version"),
+    [("sweeper", 1, lambda _request: Reply({"major": "1", "minor": "30+"})), ("tenant", 5, status(503))],
+    ids=["old", "unknown"],
+)
+def test_a_server_whose_watch_of_one_namespace_sends_no_change(plane, scene, ansible, proxy, user, window, version):
+    """As Kubernetes 1.27 to 1.30.3. Here not even the state at a watch's start comes."""
+    grant(scene, *documented_rules("orphans-report"), *documented_rules("orphans-clean"))
+    scene.pod("first", age=90_000, labels={"job": "first"})
+    scene.secret("frozen", labels={"job": "first"})
+
+    def stay_silent(request):
+        reply = proxy.forward(request)
+        return replace(reply, body=(chunk for chunk in reply.body if b"kubesweep/keep" not in chunk))
+
+    def mark_and_let_the_window_pass():
+        scene.api.patch("Namespace", None, scene.namespace, KEEP)
+        time.sleep(window)
+
+    asked = proxy.on("^GET /version", version, times=ALWAYS)
+    proxy.on("^WATCH /api/v1/watch/namespaces/", stay_silent, times=ALWAYS)
+    proxy.before("DELETE .*/pods/first", mark_and_let_the_window_pass)
+
+    kubeconfig = plane.kubeconfig(user, scene.namespace, proxy.url)
+    _, result = ansible.results([scan_task(**BY_JOB), delete_task()], env={"KUBECONFIG": kubeconfig})
+
+    assert (result["failed"], result.reasons("kept"), asked.hits) == (False, {"Secret/frozen": "marked"}, 1)
 
 
 def test_the_writes_of_one_large_group_overlap_and_each_is_judged(scene, ansible, proxy):

@@ -79,6 +79,8 @@ class Network:
         return self._rng.random() ** 3 * (2 if is_slow else 0.3)
 
     def request(self, method, url, body=None, **_options):
+        if url == "/version":
+            return self._json(200, {"minor": "34"})
         self.before_request()
         path, _mark, query = url.partition("?")
         query = dict(parse_qsl(query))

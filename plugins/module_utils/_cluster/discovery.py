@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Finds how the cluster serves kinds that are not built in. It asks only when it has to."""
+"""Finds the cluster's version, and how it serves kinds that are not built in. It asks only when it has to."""
 
 from __future__ import annotations
 
+import threading
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -21,6 +23,12 @@ class Discovery:
         self._client = client
         self._broken_groups: set[str] = set()
         self._failure: ApiError | None = None  # so that a hundred kinds do not each wait for it
+        self._asking_version = threading.Lock()
+
+    def is_at_least(self, minor: int) -> bool:
+        """Whether the server is known to run Kubernetes 1.`minor` or newer."""
+        with self._asking_version:
+            return self._minor >= minor
 
     def resource(self, kind: Kind) -> Resource | None:
         """None if the cluster does not serve the kind."""
@@ -46,6 +54,14 @@ class Discovery:
     def _refuse_if_broken(self, group: str) -> None:
         if group in self._broken_groups:
             raise OrphansError(f"The API group {group} is registered, but does not answer discovery.")
+
+    @cached_property
+    def _minor(self) -> int:
+        """One try, as a run can do without it. Some providers add a sign, as in "31+"."""
+        try:
+            return int(str(self._client.attempt("GET", "/version", None, JSON, Counter()).get("minor")).rstrip("+"))
+        except (ApiError, ValueError):
+            return 0
 
     @cached_property
     def _core(self) -> list[Resource]:

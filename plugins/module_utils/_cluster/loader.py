@@ -174,7 +174,7 @@ class SnapshotLoader:
         return self._cluster.each(fetch, scopes)
 
     def watch(self, scope: Scope, version: str, seconds: int) -> Iterator[Signal | Event]:
-        return watch(self._cluster.client, scope, self.parsers[scope.resource.kind], version, seconds)
+        return watch(self._cluster, scope, self.parsers[scope.resource.kind], version, seconds)
 
     def read(self, ref: Ref) -> Obj | None:
         """The object that has this name right now. A list of one needs no permission beyond list."""

@@ -51,4 +51,4 @@ class Sharing:
         return [name for name in sorted(self.namespaces or ()) if self._answer(BUILT_IN[POD], name) not in REFUSED]
 
     def _answer(self, resource: Resource, namespace: str) -> int:
-        return answer_to_watch(self._cluster.client, Scope(resource, namespace))
+        return answer_to_watch(self._cluster, Scope(resource, namespace))

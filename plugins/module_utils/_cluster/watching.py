@@ -11,7 +11,8 @@ from urllib.parse import urlencode
 
 from .._objects.parsing import Parser
 from .._objects.types import Obj
-from .client import JSON, ApiError, Client
+from .client import JSON, ApiError
+from .cluster import Cluster
 from .listing import METADATA_ONLY, Scope, path_of
 
 # A delete's watches are this short as only their end proves anything: a proxy may hold events back, but not past it.
@@ -19,6 +20,8 @@ from .listing import METADATA_ONLY, Scope, path_of
 WATCH_SECONDS = 3
 REFUSED = (403, 404, 405)
 _READ_MARGIN = 2
+# Before this version, /watch/namespaces/NAME may open and end in good order, yet send no change (kubernetes#125133).
+_NAMESPACE_PATH_WORKS = 31
 
 
 class Signal(enum.Enum):
@@ -34,11 +37,11 @@ class Event(t.NamedTuple):
     deleted: bool = False
 
 
-def watch(client: Client, scope: Scope, parser: Parser, version: str, seconds: int) -> Iterator[Signal | Event]:
+def watch(cluster: Cluster, scope: Scope, parser: Parser, version: str, seconds: int) -> Iterator[Signal | Event]:
     """The changes since `version`. The last item is always a Signal other than OPENED."""
     accept = METADATA_ONLY if parser.metadata_only else JSON
     try:
-        lines = client.stream(_path(scope, version, seconds), accept, seconds + _READ_MARGIN)
+        lines = cluster.client.stream(_path(cluster, scope, version, seconds), accept, seconds + _READ_MARGIN)
         yield Signal.OPENED
         for line in lines:
             event = json.loads(line)
@@ -56,17 +59,22 @@ def watch(client: Client, scope: Scope, parser: Parser, version: str, seconds: i
         yield Signal.ENDED
 
 
-def answer_to_watch(client: Client, scope: Scope) -> int:
+def answer_to_watch(cluster: Cluster, scope: Scope) -> int:
     """The status with which the server would answer."""
     nothing = "" if scope.is_one_namespace_object else "&fieldSelector=metadata.name%3D-"
-    return client.status_of(_path(scope, "0", 1) + nothing, METADATA_ONLY, 1 + _READ_MARGIN)
+    return cluster.client.status_of(_path(cluster, scope, "0", 1) + nothing, METADATA_ONLY, 1 + _READ_MARGIN)
 
 
-def _path(scope: Scope, version: str, seconds: int) -> str:
+def _path(cluster: Cluster, scope: Scope, version: str, seconds: int) -> str:
     query = {"watch": "true", "timeoutSeconds": str(seconds)}
     if scope.is_one_namespace_object:
-        # The only form that a Role inside the namespace can allow. A GET gives no version to watch from, so this starts
-        # with what the server has cached. Asking for the latest instead would stall and fail before etcd 3.4.31.
-        return f"/api/v1/watch/namespaces/{scope.namespace}?{urlencode(query)}&resourceVersion=0"
-    query.update(resourceVersion=version, allowWatchBookmarks="true")
+        # A GET gives no version to watch from, so this starts with what the server has cached. Asking for the latest
+        # instead would stall and fail before etcd 3.4.31.
+        query.update(resourceVersion="0")
+        if cluster.discovery.is_at_least(_NAMESPACE_PATH_WORKS):
+            # The only form that a Role inside the namespace can allow.
+            return f"/api/v1/watch/namespaces/{scope.namespace}?{urlencode(query)}"
+        query.update(fieldSelector=f"metadata.name={scope.namespace}")
+    else:
+        query.update(resourceVersion=version, allowWatchBookmarks="true")
     return f"{path_of(scope.resource, scope.namespace)}?{urlencode(query)}"
