@@ -117,7 +117,8 @@ class Ansible:
 class Result(dict):
     def __init__(self, result: dict, output: str) -> None:
         super().__init__(result)
-        self.output = output
+        # In one line, as ansible-core 2.16 folds warnings at spaces and hyphens.
+        self.output = " ".join(output.replace("-\n", "-").split())
 
     @property
     def plan(self) -> dict:

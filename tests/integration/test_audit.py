@@ -117,4 +117,4 @@ def test_under_the_released_role_it_audits_one_namespace_and_says_what_it_could_
 
     assert reasons(audit.plan) == {"Secret/old": "unused"}
     assert {"Pod", "Node", "PersistentVolume"} <= {gap["kind"] for gap in audit.plan["unlisted"]}
-    assert f"only its context's namespace, {scene.namespace}, is audited" in " ".join(audit.output.split())
+    assert f"only its context's namespace, {scene.namespace}, is audited" in audit.output

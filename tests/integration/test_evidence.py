@@ -46,9 +46,8 @@ def test_under_the_released_roles_one_warning_says_what_was_not_seen(plane, scen
 
     assert (result.names("deleted"), some_accepted["failed"]) == ({"Secret/old"}, False)
     assert scan.output.count("[WARNING]") == 1
-    warning = " ".join(scan.output.split())
     for kind in (f"{GATEWAY} in other namespaces", TRAEFIK, ISSUER, APPLICATION, "PersistentVolume"):
-        assert kind in warning
+        assert kind in scan.output
         assert {"namespace": "*", "kind": kind.split()[0], "reason": "forbidden"} in scan.plan["unlisted"]
 
 
@@ -136,7 +135,7 @@ def test_an_owners_wish_holds_even_if_it_comes_after_the_scan(scene, new_scene, 
     (result,) = ansible.results([delete_task(skipping.plan)])
 
     assert [verdicts(scan.plan)[name] for name in ("job:ttl", "pod:vague")] == ["retained owner_retention"] * 2
-    assert "kubesweep/retain=a week, which cannot be read" in " ".join(scan.output.split())
+    assert "kubesweep/retain=a week, which cannot be read" in scan.output
     assert result.names("deleted") == {"Job/ttl", "Pod/free"}
     assert result.reasons("kept") == dict.fromkeys(("Pod/late", "Pod/late-namespace"), "owner_retention")
 

@@ -244,7 +244,7 @@ def test_one_odd_object_does_not_stop_the_other_groups(scene, new_scene, ansible
     scan, _ = ansible.results([scan_task(preset="dstack", **options), delete_task(grace_period=0)])
 
     assert (scene.names(), odd.names()) == (set(), dstack_objects("beside") - {"Pod/beside"})
-    assert "Rollout odd" in " ".join(scan.output.split())
+    assert "Rollout odd" in scan.output
 
 
 def test_an_expression_that_fails_mid_run_stops_only_its_group(scene, ansible):

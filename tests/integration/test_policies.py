@@ -111,9 +111,8 @@ def test_a_task_finds_its_namespaces_by_glob_or_by_label(plane, ansible):
         ["glob-red"],
         [],
     ]
-    output = " ".join(by_glob.output.split())
-    assert "namespaces: nothing-* matches no namespace" in output
-    assert "namespace_selectors: shade=pink matches no namespace" in output
+    assert "namespaces: nothing-* matches no namespace" in by_glob.output
+    assert "namespace_selectors: shade=pink matches no namespace" in by_glob.output
     assert nothing.plan["explanations"][0]["reason"] == "out_of_scope"
     assert misspelt["msg"] == "policies[strict]: namespaces: the cluster has no namespace glob-rde."
     assert result.reasons("kept") == {"Pod/done": "relabelled"}

@@ -115,7 +115,7 @@ def test_a_usage_check_that_is_forbidden_or_fails_keeps(plane, scene, ansible, p
     )
 
     assert verdicts(forbidden.plan) == verdicts(failed.plan) == {"a": "protected unverified"}
-    assert "leave them out of usage_checks" in " ".join(forbidden.output.split())
+    assert "leave them out of usage_checks" in forbidden.output
     assert verdicts(narrowed.plan) == {"a": "orphaned podless"}
 
 
