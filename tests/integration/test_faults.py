@@ -107,7 +107,7 @@ def test_a_server_that_falls_silent_is_not_asked_for_every_group(scene, ansible,
     for number in range(8):
         scene.dstack_job(f"job-{number}")
     released = threading.Event()
-    silence = proxy.on("DELETE |fieldSelector=metadata", lambda _request: released.wait(30) and None, times=ALWAYS)
+    silence = proxy.on("DELETE |GET .*fieldSelector=metadata", lambda _request: released.wait(30) and None, ALWAYS)
 
     _, result = ansible.results([SCAN, delete_task(request_timeout=1, concurrency=1)])
     released.set()
