@@ -1,6 +1,7 @@
 """What all sorts of trial share: one run of the real delete, before a referee."""
 
 import abc
+import random
 from functools import partial
 from unittest.mock import patch
 
@@ -13,16 +14,20 @@ from plugins.module_utils._errors import OrphansError
 from plugins.module_utils._options.delete import DeleteOptions
 from plugins.module_utils._plan.reader import read_plan
 
-from .clock import SimulatedLoop
+from .clock import Clock, SimulatedLoop
 from .referee import require
 
 _LONGEST_RUN = 600
 
 
 class Deleting(abc.ABC):
-    """A subclass provides `seed`, `clock`, `network`, `plan` and `counts`."""
+    """A subclass provides `network`, `plan` and `counts`."""
 
     _watches, _in_batches = view.MAX_WATCHES, False
+
+    def __init__(self, seed):
+        random.seed(seed)  # The client's backoff has jitter.
+        self.seed, self.rng, self.clock = seed, random.Random(seed), Clock()
 
     @abc.abstractmethod
     def _referee(self, options):

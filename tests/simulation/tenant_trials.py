@@ -1,7 +1,6 @@
 """One seed of previews or of a teardown: a scan and a delete under fire, and then calm ones until nothing changes."""
 
 import abc
-import random
 from collections import Counter
 from unittest.mock import patch
 
@@ -10,7 +9,6 @@ from plugins.module_utils._scan import task
 from plugins.plugin_utils._role.teardown import leftovers, teardown_options
 
 from .api import uid
-from .clock import Clock
 from .controllers import ControlledApi
 from .deleting import Deleting
 from .network import WINDOWS
@@ -27,10 +25,8 @@ class TenantTrial(Deleting):
     """A subclass names its `world_type` and its `referee_type`."""
 
     def __init__(self, seed):
-        random.seed(seed)  # The client's backoff has jitter.
-        self.seed = seed
-        self.rng = rng = random.Random(seed)
-        self.clock = Clock()
+        super().__init__(seed)
+        rng = self.rng
         self.api = ControlledApi(self.clock, rng)
         self.network, self.world = WideNetwork(self.api, rng), self.world_type(self.api, rng)
         self.counts = Counter(jobs=rng.choice([1, 2, 4]))

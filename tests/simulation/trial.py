@@ -9,7 +9,6 @@ from plugins.module_utils._errors import OrphansError
 from plugins.module_utils._scan.task import scan
 
 from .api import MemoryApi, timestamp, uid
-from .clock import Clock
 from .deleting import Deleting
 from .network import WINDOWS, Network
 from .referee import Referee, require
@@ -20,10 +19,8 @@ _CALM_RUNS = 6
 
 class Trial(Deleting):
     def __init__(self, seed, jobs=None):
-        random.seed(seed)  # The client's backoff has jitter.
-        self.seed = seed
-        self.rng = rng = random.Random(seed)
-        self.clock = Clock()
+        super().__init__(seed)
+        rng = self.rng
         self.api = MemoryApi(self.clock, rng)
         self.network, self.world = Network(self.api, rng), World(self.api, rng)
         self.counts = Counter(jobs=jobs or rng.choice([2, 6, 20, 20, 40]))

@@ -107,7 +107,7 @@ def gate(obj: Obj, context: GateContext, *, releasing: bool = False) -> Iterator
     if context.veto or context.group.is_namespace:  # The veto of a namespace covers all that is in it.
         return iter([context.veto] if context.veto else ())
     at_risk = [obj] if releasing else [obj, *context.rules.store.descendants(obj)]
-    if context.family_vetoes and (veto := next(filter(None, map(context.family_vetoes.get, at_risk)), None)):
+    if context.family_vetoes and (veto := next(filter(None, map(context.veto_on, at_risk)), None)):
         return iter([veto])
     return _objections(obj, at_risk, context, releasing=releasing)
 

@@ -13,6 +13,7 @@ FORMAT = 3  # Each format keeps every key of the one before, so one reader serve
 MARKS = ("announce", "withdraw")
 WRITES = ("delete", "force", "release", *MARKS)
 ACTIONS = (*WRITES, "cascade", "wait", "keep")
+GOING = ("delete", "force", "cascade")  # The actions by which an object leaves the cluster.
 CHANGES = ("new", "gone", "still")
 
 Document = Mapping[str, t.Any]

@@ -10,7 +10,6 @@ from . import wording
 from .amounts import largest_first
 from .chat_text import cut, inert
 from .report import FailedScan, Report, Title
-from .scope import scope_of
 from .suspects import held_by, path_of, worth
 
 _MAX_LINES = 9
@@ -40,7 +39,7 @@ def _lines(report: Report) -> Iterator[str]:
             else wording.UNLISTED
         )
     where = inert(cluster.get("context") or cluster["server"].rpartition("://")[2])
-    yield f"Scope: cluster {where}; {inert(scope_of(report.plan), _MAX_LINE)}"
+    yield f"Scope: cluster {where}; {inert(report.scope, _MAX_LINE)}"
     yield from _suspects(report)
     yield from wording.summary_lines(report, inert, _MAX_LISTED, max_labels=1)
 

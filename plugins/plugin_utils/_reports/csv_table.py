@@ -63,7 +63,7 @@ def _rows(report: Report) -> Iterator[str]:
     Most of a row repeats the one before. The csv module would quote all of that again, and take twice as long.
     """
     scan = _cells((report.title.host, report.plan["cluster"]["server"], report.plan["scanned_at"]))
-    scope = _cells((report.title.report, report.scope))
+    scope = _cells((report.title.report, report.steady_scope))
     no_amounts, not_ended, no_outcome = (
         _cells(None for _column in columns) for columns in (_AMOUNT_COLUMNS, _ENDED_COLUMNS, _OUTCOME_COLUMNS)
     )
@@ -83,7 +83,7 @@ def _rows(report: Report) -> Iterator[str]:
 def _audit_rows(report: Report, columns: Sequence[str]) -> Iterator[str]:
     """Yield the rows of the suspects, and then of what could not be listed."""
     scan = {"host": report.title.host, "server": report.plan["cluster"]["server"], "report": report.title.report}
-    scan |= {"scanned_at": report.plan["scanned_at"], "scope": report.scope}
+    scan |= {"scanned_at": report.plan["scanned_at"], "scope": report.steady_scope}
     for suspect in report.suspects:
         row = {**scan, "state": "suspect", **{key: suspect.get(key) for key in ("namespace", "kind", "name")}}
         row |= {f"label:{key}": value for key, value in (suspect.get("labels") or {}).items()}

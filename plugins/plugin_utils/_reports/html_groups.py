@@ -13,7 +13,6 @@ from ...module_utils._plan.schema import Document
 from . import wording
 from .amounts import money, phrase
 from .charts import age_band
-from .html_changes import is_new
 from .html_ranking import ranked_groups
 from .report import ObjectOutcome, Report, failure_reasons
 from .teams import team_name
@@ -71,7 +70,7 @@ def _group(report: Report, group: Document) -> tuple[object, ...]:
         wording.failures(group) if reasons else "",
         tuple(map(printable, reasons)),
         printable(wording.group_reason(group)) if group.get("rule") else "",
-        "new" if is_new(report, group["id"]) else "",
+        "new" if report.is_new(group["id"]) else "",
         ", ".join(f"{count:,} {kind}" for kind, count in (group.get("contents") or {}).items()),
     )
 

@@ -4,19 +4,16 @@
 from __future__ import annotations
 
 import typing as t
-from collections import Counter
 from heapq import nsmallest
 
 from ...module_utils._plan.changes import suspect_id
-from ...module_utils._plan.schema import Document
+from ...module_utils._plan.schema import GOING, Document
 from .amounts import money, phrase
-from .html_changes import is_new, new_orphans, new_suspects
 from .html_ranking import rank
-from .report import ObjectOutcome, Report, outcome_name
-from .wording import PLANNED, group_reason, spoken
+from .report import Report, outcome_name
+from .wording import fates, group_reason
 
 _MAX_ROWS = 5
-_REMOVING = ("delete", "force", "cascade", "release")
 # The kinds of object that can hold each resource.
 _HOLDERS = {
     "cpu": {"Pod"},
@@ -62,15 +59,15 @@ def going(report: Report) -> Shortlist:
 
 def new(report: Report) -> Shortlist:
     """Return the new orphans and suspects."""
-    orphans = [_Finding(group, group, len(group["objects"])) for group in new_orphans(report)]
-    return _shortlist(report, orphans + [_Finding(each, each, 1, is_suspect=True) for each in new_suspects(report)])
+    orphans = [_Finding(group, group, len(group["objects"])) for group in report.new_orphans]
+    return _shortlist(report, orphans + [_Finding(each, each, 1, is_suspect=True) for each in report.new_suspects])
 
 
 def _removal(report: Report, group: Document) -> _Finding:
     gone = outcome_name("deleted", report.check_mode), outcome_name("released", report.check_mode)
     leaving, staying = list[str](), list[str]()
     for obj, outcome in report.objects_of(group):
-        leaves = outcome.name in gone if report.result else obj["action"] in _REMOVING
+        leaves = outcome.name in gone if report.result else obj["action"] in (*GOING, "release")
         (leaving if leaves else staying).append(obj["kind"])
     return _Finding(group, _part_of(group, leaving, staying) if leaving and staying else group, len(leaving))
 
@@ -94,18 +91,9 @@ def _row(report: Report, finding: _Finding) -> Row:
     if finding.is_suspect:
         name, facts = suspect_id(source), ["suspect", source["reason"]]
     else:
-        name, facts = source["id"], [group_reason(source), _fates(report, source)]
+        name, facts = source["id"], [group_reason(source), fates(report, source)]
         if source.get("contents") is not None:
             facts.insert(0, "whole namespace")
     amounts = phrase(stake.get("holds") or {}), money(stake.get("monthly_cost"), report.currency)
     holds, cost = (f"up to {text}" if text and stake.get("is_bound") else text for text in amounts)
-    return Row(name, facts, holds, cost, is_new(report, name))
-
-
-def _fates(report: Report, group: Document) -> str:
-    fates = Counter(_fate(obj, outcome) for obj, outcome in report.objects_of(group))
-    return ", ".join(f"{count:,} {fate}" for fate, count in fates.items())
-
-
-def _fate(obj: Document, outcome: ObjectOutcome) -> str:
-    return spoken(outcome.name) or PLANNED.get(obj["action"], "other")
+    return Row(name, facts, holds, cost, report.is_new(name))

@@ -16,11 +16,9 @@ from ...module_utils._options.scan import STATES
 from . import amounts, html_lead, suspects, wording
 from .charts import charts
 from .fleet import Fleet
-from .html_changes import new_orphans, new_suspects
 from .html_groups import table_data, worth_column
 from .html_suspects import suspect_data
 from .report import FailedScan, Report
-from .scope import scope_of
 
 _PAGES = Path(__file__).with_name("pages")
 
@@ -31,11 +29,8 @@ def render(report: Report) -> str:
         "report",
         script,
         report=report,
-        scope=scope_of(report.plan),
         going=html_lead.going(report),
         new=html_lead.new(report),
-        new_orphans=len(new_orphans(report)),
-        new_suspects=len(new_suspects(report)),
         suspect_data=suspect_data(report),
         charts=charts(report),
         worth_column=worth_column(report),

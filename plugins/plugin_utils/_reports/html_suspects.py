@@ -7,7 +7,6 @@ from ...module_utils._errors import printable
 from ...module_utils._objects.times import roughly
 from ...module_utils._plan.changes import suspect_id
 from ...module_utils._plan.schema import Document
-from .html_changes import is_new
 from .html_groups import script_data
 from .report import Report
 from .suspects import labels_of, path_of, worth
@@ -20,5 +19,5 @@ def suspect_data(report: Report) -> str:
 
 def _row(report: Report, suspect: Document) -> tuple[str, ...]:
     what = suspect["kind"], path_of(suspect), suspect["reason"], joined(suspect["detail"], labels_of(suspect))
-    age, change = roughly(suspect["age_seconds"]), "new" if is_new(report, suspect_id(suspect)) else ""
+    age, change = roughly(suspect["age_seconds"]), "new" if report.is_new(suspect_id(suspect)) else ""
     return tuple(map(printable, (*what, age, worth(report, suspect), suspect["remedy"], change)))

@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 
 from ...module_utils._objects.counting import counted
@@ -14,7 +13,7 @@ from . import wording
 from .amounts import money, phrase
 from .markdown_blocks import code, command, document, freed, listing, long_code, message, short_code, table, tally
 from .report import FailedScan, ObjectOutcome, Report, Title
-from .scope import PolicyRow, scope_of
+from .scope import PolicyRow
 from .suspects import WHERE_THE_REST_IS, held_by, labels_of, not_accused, path_of, shortlist, what_to_do, worth
 from .teams import Team
 
@@ -49,7 +48,7 @@ def _opening(report: Report) -> Iterator[str]:
         yield wording.dumped_kinds(report.dump, code)
     else:
         yield f"Cluster {code(cluster['server'])}{context}, scanned at {code(report.plan['scanned_at'])}."
-    yield f"Scope: {long_code(scope_of(report.plan))}"
+    yield f"Scope: {long_code(report.scope)}"
 
 
 def _notes(report: Report) -> Iterator[str]:
@@ -178,7 +177,7 @@ def _groups(report: Report) -> Iterator[str]:
             *(code(wording.group_reason(group)), code(group["detail"]), code(wording.failures(group))),
             *(roughly(group["age_seconds"]), wording.due(report, group).removeprefix("due ")),
             phrase(group.get("holds") or {}, short_code),
-            *(money(group.get("monthly_cost"), report.currency, short_code), _objects(report, group)),
+            *(money(group.get("monthly_cost"), report.currency, short_code), wording.fates(report, group)),
         )
 
     def row_with_state(group: Document) -> tuple[str, ...]:
@@ -197,19 +196,6 @@ def _groups(report: Report) -> Iterator[str]:
         yield "</details>"
     if (omitted := report.summary["groups"] - len(report.groups)) > 0:
         yield f"The scan's `states` option leaves {counted(omitted, 'group')} out of these lists."
-
-
-def _objects(report: Report, group: Document) -> str:
-    along = "with the namespace" if "contents" in group else "with an owner"
-    fates = Counter(_fate(obj, outcome, along) for obj, outcome in report.objects_of(group))
-    return ", ".join(f"{count:,} {fate}" for fate, count in fates.items())
-
-
-def _fate(obj: Document, outcome: ObjectOutcome, along: str) -> str:
-    if not outcome.name:
-        return f"to go {along}" if obj["action"] == "cascade" else wording.PLANNED.get(obj["action"], "other")
-    went_along = outcome.reason == "cascade" and obj["action"] != "delete"
-    return wording.spoken(outcome.name) + (f" {along}" if went_along else "")
 
 
 def _policies(report: Report) -> Iterator[str]:

@@ -13,12 +13,10 @@ from ...module_utils._objects.types import Json
 from ...module_utils._options.presets import PRESETS
 from ...module_utils._options.scan import STATES
 from ...module_utils._plan.changes import suspect_id
-from ...module_utils._plan.schema import Document
+from ...module_utils._plan.schema import GOING, Document
 from .report import Report
 from .teams import label_value
 from .withholding import WITHHELD, Withholder
-
-_REMOVING = ("delete", "force", "cascade")
 
 
 def for_team(report: Report, key: str, value: str) -> Report:
@@ -100,7 +98,7 @@ class _Team:
         summary = {
             "groups": len(self._groups),
             **{state: states[state] for state in STATES},
-            "objects_to_delete": sum(obj["action"] in _REMOVING and bool(obj.get("uid")) for obj in objects),
+            "objects_to_delete": sum(obj["action"] in GOING and bool(obj.get("uid")) for obj in objects),
             **{f"by_{field}": _count(orphans, field) for field in ("reason", "namespace", "policy")},
             "reclaimable": {**held_by(()), **gains["reclaimable"]},
             **({"monthly_cost": gains.get("monthly_cost")} if "monthly_cost" in whole else {}),

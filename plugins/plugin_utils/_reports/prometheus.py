@@ -47,7 +47,7 @@ def _plan_gauges(report: Report) -> list[Gauge]:
     freed = {**summary["reclaimable"], "monthly_cost": summary.get("monthly_cost")}
     changes = {change: len(report.changes[change]) for change in CHANGES if report.changes}
     return [
-        Gauge("scan_info", "What the scan looked at.", [({"scope": report.scope}, 1)]),
+        Gauge("scan_info", "What the scan looked at.", [({"scope": report.steady_scope}, 1)]),
         Gauge("scan_timestamp_seconds", "When the scan began.", _one(int(parse_time(plan["scanned_at"])))),
         Gauge("unlisted_kinds", "Pairs of namespace and kind that could not be listed.", _one(len(plan["unlisted"]))),
         Gauge("groups", "Groups by state.", _each("state", {state: summary[state] for state in STATES})),

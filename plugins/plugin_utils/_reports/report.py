@@ -13,6 +13,7 @@ from itertools import repeat
 from ...module_utils._delete.entries import RESULT_LISTS
 from ...module_utils._objects.times import parse_time
 from ...module_utils._options.scan import STATES
+from ...module_utils._plan.changes import suspect_id
 from ...module_utils._plan.schema import Document
 from .scope import PolicyRow, policies, scope, team_scope
 from .teams import Team, freeing_teams, ranked_teams
@@ -93,10 +94,15 @@ class Report:
     def terminating_namespaces(self) -> list[str]:
         return sorted({group["namespace"] for group in self.groups if group.get("namespace_terminating")})
 
-    @cached_property
+    @property
     def scope(self) -> str:
-        only = self.plan.get("only")
-        return team_scope(only, self._settings) if only else scope(self._settings)
+        """The scope for a reader, which names only the policies that found something."""
+        return self._scope(self.summary)
+
+    @cached_property
+    def steady_scope(self) -> str:
+        """The scope for a metric's label or a column, which must not change with what was found."""
+        return self._scope(None)
 
     @property
     def dump(self) -> Document | None:
@@ -157,6 +163,19 @@ class Report:
     def change_of(self) -> dict[str, str]:
         return {name: change for change in ("new", "still") for name in self.changes.get(change, ())}
 
+    @property
+    def compared_since(self) -> str | None:
+        """When the earlier plan was scanned. It is None without a comparison, and in a first run."""
+        return (self.plan.get("compared_to") or {}).get("scanned_at")
+
+    @cached_property
+    def new_orphans(self) -> list[Document]:
+        return [group for group in self.orphans if self.is_new(group["id"])]
+
+    @cached_property
+    def new_suspects(self) -> list[Document]:
+        return [suspect for suspect in self.suspects if self.is_new(suspect_id(suspect))]
+
     @cached_property
     def under_notice(self) -> list[Document]:
         return [group for group in self.groups if group["state"] == "retained" and group["reason"] == "notice"]
@@ -185,6 +204,10 @@ class Report:
     def backups(self) -> list[str]:
         """The files that hold the manifests of what the delete has removed."""
         return [row["backup"] for row, _outcome in self.rows_of("deleted", "terminating") if row.get("backup")]
+
+    def is_new(self, name: str) -> bool:
+        """Return whether to point out an orphan or a suspect as new. In a first run all are, which says nothing."""
+        return self.change_of.get(name) == "new" and bool(self.compared_since)
 
     def due_in(self, group: Document) -> float | None:
         """Return the seconds from the scan until time alone makes the group an orphan, and never less than one."""
@@ -215,6 +238,10 @@ class Report:
             return []
         kept = (obj for obj, outcome in self.objects_of(group) if obj["action"] == "keep" and not outcome.name)
         return [obj for obj in kept if obj.get("reason")]
+
+    def _scope(self, summary: Document | None) -> str:
+        only = self.plan.get("only")
+        return team_scope(only, self._settings) if only else scope(self._settings, summary)
 
     @property
     def _settings(self) -> Document:

@@ -36,12 +36,6 @@ def scope(settings: Document, summary: Document | None = None) -> str:
     return _joined(_configured_scope(settings, found), f"this run only in {_listed(only)}" if only else "")
 
 
-def scope_of(plan: Document) -> str:
-    """Return a plan's scope for a reader. It changes with what was found, so it is no label for a metric."""
-    only, settings = plan.get("only"), plan.get("settings") or {}
-    return team_scope(only, settings) if only else scope(settings, plan["summary"])
-
-
 def team_scope(only: Document, settings: Document) -> str:
     """Return the scope of one team's report. Its settings have only the namespaces in which it has something."""
     return _joined(*(f"only {key}={value}" for key, value in only.items()), _where(settings))

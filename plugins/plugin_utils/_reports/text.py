@@ -17,7 +17,6 @@ from ...module_utils._plan.schema import Document
 from . import text_suspects
 from .amounts import money, phrase
 from .report import FailedScan, Report
-from .scope import scope_of
 from .text_table import table
 from .text_wrapping import UNLIMITED, paragraphs
 from .wording import (
@@ -74,7 +73,7 @@ def _source(report: Report) -> Iterator[str]:
     yield f"{source} at {report.plan['scanned_at']}{named}"
     if report.dump:
         yield dumped_kinds(report.dump)
-    yield f"Scope: {scope_of(report.plan)}"
+    yield f"Scope: {report.scope}"
     if report.is_audit and report.plan["unlisted"]:
         yield f"Could not be listed, so junk may be missing here: {unseen(report, str, _MAX_LISTED)}"
 

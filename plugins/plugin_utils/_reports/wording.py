@@ -11,7 +11,7 @@ from ...module_utils._objects.times import roughly
 from ...module_utils._plan.schema import CHANGES, Document
 from .amounts import largest_first, monthly, phrase
 from .fleet import Fleet, Host
-from .report import Report, endings, failure_reason
+from .report import ObjectOutcome, Report, endings, failure_reason
 
 CHECK_MODE = "Check mode: this is a prediction. Nothing in the cluster was changed."
 UNLISTED = "Some kinds could not be listed, so this report may miss objects."
@@ -99,6 +99,20 @@ def spoken(outcome: str) -> str:
     return _SPOKEN.get(outcome) or outcome.replace("_", " ")
 
 
+def fates(report: Report, group: Document) -> str:
+    """Return a count of what becomes of a group's objects, such as "2 to delete, 1 to keep"."""
+    along = "with the namespace" if "contents" in group else "with an owner"
+    counts = Counter(_fate(obj, outcome, along) for obj, outcome in report.objects_of(group))
+    return ", ".join(f"{count:,} {fate}" for fate, count in counts.items())
+
+
+def _fate(obj: Document, outcome: ObjectOutcome, along: str) -> str:
+    if not outcome.name:
+        return f"to go {along}" if obj["action"] == "cascade" else PLANNED.get(obj["action"], "other")
+    went_along = outcome.reason == "cascade" and obj["action"] != "delete"
+    return spoken(outcome.name) + (f" {along}" if went_along else "")
+
+
 def why(reason: str | None, detail: str | None) -> str:
     return f"{reason}: {detail}" if reason and detail else reason or detail or ""
 
@@ -168,9 +182,9 @@ def gain(report: Report, amounts: Document, cost: float | None, quote: Callable[
 def changes(report: Report, quote: Callable[[str], str] = str) -> str:
     """Return a line that counts the changes. It needs a plan that has them."""
     new, gone, still = (len(report.changes[change]) for change in CHANGES)
-    if not (since := (report.plan.get("compared_to") or {}).get("scanned_at")):
+    if not report.compared_since:
         return f"No earlier plan to compare to: {new:,} new"
-    return f"Since {quote(since)}: {new:,} new, {gone:,} gone, {still:,} seen before"
+    return f"Since {quote(report.compared_since)}: {new:,} new, {gone:,} gone, {still:,} seen before"
 
 
 def newness(report: Report, name: str) -> str:

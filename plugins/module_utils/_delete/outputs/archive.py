@@ -18,11 +18,10 @@ from ..._errors import describe
 from ..._objects.store import Store
 from ..._objects.types import Obj, Pod
 from ..._options.delete import DeleteOptions
+from ..._plan.schema import GOING
 from ..entries import Entry, GroupDeletion, State
 from ..ledger import Ledger
 from .pod_record import Departure
-
-_GOING = ("delete", "force", "cascade")
 
 
 class Failure(t.NamedTuple):
@@ -104,7 +103,7 @@ class Archive:
         self._closed = True
 
     def _going(self, group: GroupDeletion) -> list[Obj]:
-        entries = (e for e in group.entries if e.planned.action in _GOING and e.state is not State.KEPT)
+        entries = (e for e in group.entries if e.planned.action in GOING and e.state is not State.KEPT)
         return list(filter(None, map(self.ledger.present, entries)))
 
     def _unrecorded(self, going: list[Obj]) -> list[Pod]:
@@ -116,7 +115,7 @@ class Archive:
 
     def _action(self, pod: Pod) -> str:
         entry = self.ledger.by_uid.get(pod.uid)
-        return entry.planned.action if entry and entry.planned.action in _GOING else "cascade"
+        return entry.planned.action if entry and entry.planned.action in GOING else "cascade"
 
     def _departure(self, pod: Pod, group: GroupDeletion) -> Departure:
         action, without_logs = self._action(pod), None
