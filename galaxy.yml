@@ -2,7 +2,7 @@
 # Add `repository` before publishing: Galaxy requires it.
 namespace: kubesweep
 name: orphans
-version: 0.2.0
+version: 0.3.0
 readme: README.md
 authors:
   - The kubesweep.orphans maintainers

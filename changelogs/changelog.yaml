@@ -39,13 +39,13 @@ releases:
         - Kept now - what an Argo CD Application lists, and what is used by a PersistentVolume,
           a webhook, or a custom resource of Traefik, External Secrets, KEDA, Flux
           and others, also from another namespace. See ``docs/references.md``.
+        - Permissions - a run also asks for some lists across the cluster, and does
+          without those that are refused. With several namespaces it tries one of
+          pods, to learn whether they can share their lists. Tell whoever watches
+          the audit log for refusals.
         - Permissions - add ``watch`` wherever your Roles have ``list``, and on namespaces.
           A delete then notices a new user or keep marker within one second, and without
           it within five or more.
-        - Permissions - a run also asks for some lists across the cluster, and does
-          without those that are refused. With several namespaces it tries one of pods,
-          to learn whether they can share their lists. Tell whoever watches the audit
-          log for refusals.
         - Permissions - grant the ClusterRole ``orphans-evidence`` from ``docs/permissions.md``.
           Without it, a warning names the kinds that could not be consulted, and they
           keep nothing. ``allow_unlisted`` silences that warning. The same page has
@@ -177,3 +177,279 @@ releases:
         and some verdicts change. Read the next section, and run your cleanup once
         with ``--check``.
     release_date: '2026-12-29'
+  0.3.0:
+    changes:
+      breaking_changes:
+        - Audit - it lists every served kind, and calls nothing unused while a custom
+          kind in its namespace is refused. Apply the rights that the playbook ``manifests``
+          writes, or set ``allow_unlisted=all``.
+        - Check mode - it asks the server whether each write would be allowed, and
+          fails as the real delete would. To see what would go with an account that
+          may only read, run the playbook ``report``.
+        - Console - the tasks ``Show the groups`` and ``Say what it holds`` are gone.
+          Under a JSON callback, the text is ``table`` in the result of ``Write the
+          reports and the stats``, and ``summary`` in that of ``Write the file``.
+        - Delete - a volume claim that a planned object has come to own since the
+          scan keeps its group. Scan again to take both.
+        - Events - an activation in Automation Platform cannot see a misspelt variable,
+          since the rulebooks now name those that they pass on. Keep the policy in
+          the job template's variables too, where a misspelt one is refused.
+        - Events - the rulebooks give each delete a ``limit`` as high as ``max_groups``
+          and a ``time_limit`` of 10m, so that a large backlog shrinks and is no longer
+          refused. To have it refused, set ``max_percent`` in ``k8s_orphans_delete_options``.
+        - Evidence - ``allow_unlisted`` now means "delete without seeing these kinds",
+          where it only silenced a warning. Take out any kind that you do want to
+          be seen.
+        - 'Evidence - what a refused list could have kept now stays as ``unverified``,
+          unless a pod or job of its group owns it or a known job system made it.
+          A refused Namespace, owner or volume claim keeps even those. Apply the rights
+          that the playbook ``manifests`` writes, or go back with ``allow_unlisted:
+          [all]``.'
+        - Fleets - a delete on several hosts is refused under ``serial``, or a strategy
+          other than ``linear``, since their scopes could not be compared. Use a linear
+          play with ``--forks``.
+        - 'Job sources - an unfinished job that dstack, AWX or Prefect has never heard
+          of now stays. To go back, set ``delete_unknown: true`` in ``job_source``.'
+        - 'Job systems - Armada''s unreported pods and Argo''s unlabelled ones now
+          go after ``unread_ttl`` (7d). To keep them for good, set ``unread_ttl: never``.'
+        - 'Job systems - the presets ``dstack`` and ``armada`` now heed every kind
+          of consumer. To go back, set ``usage_checks: [Pod]``.'
+        - 'Job systems - what a known system still needs stays under every policy,
+          and not only under its preset. To go back, set ``skip_protections: [job_system]``
+          on policies other than that preset''s.'
+        - 'Options - ``keep_last`` now counts the groups that are in no series, as
+          one series in each namespace, and likewise podless groups and each unused
+          kind. To go back, give those a policy with ``keep_last: 0``.'
+        - 'Options - a retention or an age without a unit is refused, 0 aside. To
+          keep the meaning of ``failed_ttl: 7``, write ``7s``.'
+        - Options - one that would keep something and cannot is refused, where it
+          warned. That covers ``series_label``, ``unread_ttl``, ``driver_selectors``,
+          ``references`` to a kind that is not served, a misspelt ``exclude_namespaces``,
+          and a longer retention in a policy that gets no job. Mend the option as
+          the message says, or remove it.
+        - Plans - ``objects_to_delete``, its metric and ``reclaimable`` count what
+          garbage collection takes along, so they can be larger than before. Such
+          objects are all in the plan with the action ``cascade``, and their group
+          is listed whatever ``states`` says.
+        - Plans - a YAML plan of more than 3,000,000 values, or any plan nested more
+          than 40 levels deep, is refused. Save a large plan as JSON.
+        - Plans - a plan file, kubeconfig or token file that is a pipe must end within
+          5 seconds. Write a slower one to a file first.
+        - Plans - a plan has ``format`` 3, which 0.2.0 refuses. Plans of formats 1
+          and 2 still apply and render.
+        - 'Presets - ``auto`` no longer takes running pods or volume claims. To go
+          back, put ``{preset: ray}`` and ``{preset: jenkins}`` before it in ``policies``.'
+        - 'Protections - ``in_use`` now keeps Roles, RoleBindings, NetworkPolicies,
+          disruption budgets and PodGroups that serve a pod or a workload, what an
+          unfinished custom job names, and what a Service or a claim in any namespace
+          names. To count only pods, set ``usage_checks: [Pod]``.'
+        - 'Protections - ``managed`` now keeps what Terraform, Pulumi, Crossplane,
+          kapp and other such tools would make again. To go back, set ``skip_protections:
+          [managed]``, which also drops it for Helm, Argo CD and Flux.'
+        - Protections - a Secret, Service, Role, RoleBinding, NetworkPolicy or disruption
+          budget that a pod or Job owns is now checked even if it is not in ``kinds``,
+          as is what it owns through a custom resource. It keeps its owner if it is
+          marked, in use or running. To let the owner go, remove the marker or the
+          use.
+        - Results - what garbage collection takes along is in ``deleted``, or in ``terminating``
+          while it is still there, with the reason ``cascade``. It is in the diff
+          and the journal too. Unless ``wait_for`` is ``none``, the delete waits for
+          garbage collection, and for Kubernetes' own finalizers on claims and load
+          balancers, until nothing has gone for 3 seconds.
+        - Role - a run that deletes refuses a ``k8s_orphans_*`` variable that the
+          role does not read. Give your own variables another prefix.
+        - Role - a run that deletes refuses a later ``-e`` that drops keys or selectors
+          which an ``@FILE`` has set. Repeat them in the later ``-e``.
+        - Role - a run that deletes refuses, in any playbook, a mapping or selectors
+          that another variable follows within one ``-e``. Give that variable a ``-e``
+          of its own.
+        - Role - beside a saved plan, the short name of a custom kind is refused.
+          It was matched by a guess, which could pass a plan for another kind. Write
+          ``kinds=VirtualService`` or ``kinds=virtualservices`` for ``kinds=vs``.
+        - Rules - ``sidecar_ttl`` knows the main containers of each job system under
+          any policy, so it finds more of their pods. To keep a pod for another container,
+          name that in ``main_containers``.
+        - Rules - ``sidecar`` leaves unfinished custom jobs alone, and ``stuck`` a
+          pod whose main container runs. To say which containers count, set ``main_containers``;
+          to take such a group all the same, set ``orphan_when``.
+        - 'Rules - a RayJob whose work may go on stays, as does one that its ``deletionStrategy``
+          retains, and a TrainJob that its JobSet retains. For the wishes, go back
+          with ``skip_protections: [job_ttl]``; for the first, the audit gives the
+          command.'
+        - 'Volumes - whatever owns a volume claim now stays as ``volume``, but for
+          a pod''s ephemeral volume. To go back, add the claim to the kinds, as in
+          ``kinds: [Service, Secret, PersistentVolumeClaim]``, and allow the account
+          to delete claims.'
+        - 'k8s_orphan_facts - ``unused_kinds`` lists every custom kind in its namespaces,
+          since any of them may name an object. Grant ``list`` on them, or set ``allow_unlisted:
+          [all]``.'
+      bugfixes:
+        - Backups - a name with a comma, an equals sign or a backslash, as a RoleBinding
+          may have, no longer fails the run.
+        - Console - a delete's progress lines no longer spoil the output of a JSON
+          callback.
+        - Console - a run no longer hangs when its reader leaves, as ``| head`` does.
+        - Delete - it looks for consumers in all of the scan's scope, and not only
+          in the namespaces that have something to delete.
+        - Events - the steps for Automation Platform name the project, the decision
+          environment and the credentials, and a job template without a survey.
+        - Groups - two kinds of one name, such as Volcano's Job and Kubernetes' own,
+          no longer share a group.
+        - Input - a plan, a kubeconfig or a variable with endless YAML aliases or
+          very deep nesting, or a file that never ends, gets one line instead of a
+          hang or a traceback.
+        - Job sources - an AWX that counts all of its jobs in a filtered reply no
+          longer fails the task.
+        - Messages - control characters in cluster text no longer reach the terminal
+          through a warning or an error.
+        - Messages - nouns and verbs agree with their number, as in ``1 pod is blocked``.
+        - Permissions - the manual's Roles lacked ConfigMaps and Ingresses, which
+          ``spark`` and ``armada`` delete. Those that ``manifests`` writes have them.
+        - Plans - a valid name that is long, or holds control characters or asterisks,
+          as a Role's may, no longer makes the delete refuse the plan.
+        - Plans - an object with a second owner that stays is no longer shown as ``cascade``.
+        - Reports - a failed pod's exit code no longer reads as that of another pod
+          in its group.
+        - Reports - what a pod holds includes its ``overhead``.
+        - Restarts - a 403 from an API server that is still starting no longer fails
+          a run, or passes for a missing permission.
+        - Restarts - a kind counts as not installed only if the API server was ready
+          when it said so. A delete that connected just after a restart could miss
+          custom kinds, and remove a Secret that a Certificate needs.
+        - Results - two cleanups at once seldom report the same companion as deleted.
+          One that goes while its owner is still there is ``absent``, and one whose
+          owner someone else has just removed is left to them for 2 seconds.
+        - Rules - a RayJob in ValidationFailed counts as failed.
+        - Rules - a mesh that runs as an init container no longer makes a pod's first
+          container count as its only main one.
+        - Rules - kube-janitor's ``deployment-time`` restarts the lifetime of ``janitor/ttl``.
+        - Throttling - ``Retry-After`` in the answer to a watch now holds lists and
+          writes back.
+      major_changes:
+        - Audit - a name in a flag, a variable, a Role or a custom resource clears
+          a suspect, and holds against the rule ``unused``. What a workload beside
+          it may read through the API is counted as ``not_accused``.
+        - Role - the new playbook and entry point ``teardown`` removes all that a
+          finished pipeline has left, and fails if something stays for any reason
+          but a marker.
+        - Schedules - the playbook ``manifests`` writes a ServiceAccount with exactly
+          the Roles that a policy needs, and with an ``image`` also a CronJob. ``Containerfile``
+          and ``execution-environment.yml`` describe images for it.
+        - k8s_orphan_facts - with ``whole_namespaces``, a namespace is one group.
+          It goes once its pull request is over, after ``idle_ttl`` without a deployment,
+          or when its expiry marker has passed.
+      minor_changes:
+        - Audit - it finds piles of ``retries``, ``dangling`` objects, and stuck objects
+          of any kind. Suspects carry the labels of ``report_by``.
+        - Audit - remedies use ``k8s_orphans_remove``, which judges a suspect again,
+          backs up what is unused, and gives a volume claim seven days' notice.
+        - Audit - the new suspect ``volume`` shows a finished job that only its volume
+          claims keep.
+        - Audit - the remedy for ``namespace_expired`` is now a cleanup, which judges
+          the namespace again, in place of ``kubectl delete``.
+        - Audit - the starter policy file has all options of the audit, so it takes
+          exactly what the audit called reclaimable.
+        - Console - a failed delete's message is in the report and in the role's last
+          task, and no longer in the delete's task too.
+        - Console - the playbooks and the role print plain lines under Ansible's default
+          callback, so ``ANSIBLE_CALLBACK_RESULT_FORMAT=yaml`` is not needed. The
+          lines fit ``COLUMNS``, the terminal, or else 120 columns. Ids and commands
+          are never cut.
+        - Delete - ``freed`` in the result says what really went, with its monthly
+          cost and each team's share.
+        - Dumps - ``from_file`` and ``k8s_orphans_from_file`` scan what ``kubectl
+          get`` wrote, with no cluster. The plan then has the key ``dump``, and a
+          delete refuses it.
+        - Dumps - ``k8s_orphans_from_file=kubesweep-sample.json`` names a dump of
+          the sandbox that comes with the collection.
+        - Events - the rulebooks no longer read Jinja's private context. The source's
+          ``check_vars`` refuses a misspelt variable.
+        - Job sources - add ``github``, ``gitlab`` and ``gitea``, which say whether
+          the pull request of a namespace is over, and their option ``repository``.
+        - Job sources - requests carry the User-Agent ``kubesweep.orphans``.
+        - Job sources - under the preset ``gitlab_runner``, ``gitlab`` finds the running
+          pods of jobs that have ended.
+        - Journal - each line has the group's ``labels``, and ``holds`` and ``monthly_cost``
+          that add up to ``freed``. An object that holds resources and goes some time
+          after its delete gets a second line, with the action ``gone``.
+        - Permissions - a tenant with Kubernetes' own ``edit`` role cleans up after
+          a known job system with no option and no warning.
+        - Policies - ``meta/policy.schema.json`` describes a policy file to editors.
+        - Policies - the playbook ``validate`` lists every mistake in the role's variables,
+          with no cluster and no secrets.
+        - Reports - ``orphan_report(format, only=...)`` gives one team's report, with
+          its own totals and nobody else's names.
+        - Reports - ``text`` and ``md`` say why a companion stays when its group goes.
+        - Reports - except in ``csv`` and ``prom``, the scope names only the policies
+          that found an orphan, and counts the others. The scope of a teardown no
+          longer says ``preset none``.
+        - Reports - the HTML page leads with what will go, or what went and what did
+          not, and with what is new. Groups come costliest first, or else largest
+          first. Remedies are folded, and a chart of one bar is left out.
+        - Reports - they show what a delete freed, and the ``currency`` (``k8s_orphans_currency``)
+          beside each cost.
+        - Restarts - scans and deletes now read ``/readyz``, which every account may
+          by default. They fail if the server is not ready within about a minute.
+          Where ``/readyz`` is hidden, they wait two seconds instead.
+        - Role - a failed scan or delete is now a failed task, which the role rescues.
+          The host still fails after its reports.
+        - Role - lists have their types in the argument spec.
+        - Role - the plan goes from task to task in a private temporary file, so Ansible
+          no longer copies it.
+        - Rules - ``job_kinds`` takes Deployment, StatefulSet, DaemonSet and CronJob,
+          which only ``ended``, ``expired`` and ``inactive`` select.
+        - Rules - the new rule ``ended`` takes the jobs in ``ended_ids``, whatever
+          their phase, age or retention.
+        - Scan - ``compare_to`` (``k8s_orphans_compare_to``) names an earlier plan.
+          The plan gains ``changes``, and the reports say what is new.
+        - k8s_orphan_delete - ``max_namespaces`` (10) refuses a plan that deletes
+          more namespaces.
+        - k8s_orphan_delete - an account with only RoleBindings works through many
+          namespaces in batches. The window stays 1 s for changes in an object's own
+          namespace, and the requests for each namespace no longer grow with their
+          number.
+        - k8s_orphan_delete - the result names the ``backup`` of each object, and
+          the role prints how to restore it.
+        - k8s_orphan_facts - add ``max_retries_kept``, ``dangling_kinds`` and ``remove``.
+          ``unused_kinds`` takes PersistentVolume.
+      release_summary: "This release keeps whatever it cannot vouch for. It adds the\
+        \ teardown of pipelines, preview namespaces, an audit that\nleaves real platforms\
+        \ alone, generated Roles and CronJobs, and reports of what was freed and what\
+        \ is new.\n\nTo upgrade, do these five things. ``policies.yml`` stands for\
+        \ your variables.\n\n1. Find the options that are now refused, such as an\
+        \ age without a unit::\n\n     ansible-playbook kubesweep.orphans.validate\
+        \ -e @policies.yml\n\n2. Renew the account's rights, since what a refused\
+        \ list could have kept now stays. This writes them for a ServiceAccount\n\
+        \   ``kubesweep``; to keep your own account, change the subjects in the file::\n\
+        \n     ansible-playbook kubesweep.orphans.manifests -e @policies.yml -e k8s_orphans_manifests=file=kubesweep.yml,mode=delete\n\
+        \n3. If volume claims should still go with their jobs, add them to the policy's\
+        \ kinds::\n\n     kinds: [Service, Secret, PersistentVolumeClaim]\n\n4. If\
+        \ no other dstack, AWX or Prefect server starts jobs in your scope, and jobs\
+        \ that yours has forgotten should still go,\n   add this to ``job_source``::\n\
+        \n     delete_unknown: true\n\n5. Upgrade the stage that applies plans before\
+        \ the one that makes them, since 0.2.0 refuses new plans. Then read one dry\
+        \ run,\n   with the account that deletes::\n\n     ansible-playbook kubesweep.orphans.cleanup\
+        \ -e @policies.yml --check\n\nThe next section has every change in behaviour,\
+        \ and the way back from each.\n"
+      removed_features:
+        - Role - the filters ``role_options`` and ``fleet_overlap`` and the modules
+          ``role_input``, ``role_fleet`` and ``role_output`` are gone. They were parts
+          of the role; include the role instead.
+      security_fixes:
+        - Records - ``record.json`` omits commands, arguments, the headers of probes
+          and hooks, and copies of those. Records that were written before may hold
+          credentials.
+    fragments:
+      - fair-audit.yml
+      - forge-sources.yml
+      - from-file.yml
+      - html-page.yml
+      - keep-what-is-unsure.yml
+      - manifests.yml
+      - normal-role.yml
+      - plain-lines.yml
+      - release.yml
+      - saved-and-changed.yml
+      - teardown-and-previews.yml
+      - validate.yml
+    release_date: '2026-12-31'
