@@ -236,6 +236,16 @@ def test_what_comes_after_the_scan_keeps_its_namespace(plane, previews, ansible)
     assert previews.standing() == set(kept)
 
 
+def test_what_comes_too_late_to_keep_its_namespace_is_named(previews, ansible, proxy):
+    scene = previews.new(1)
+    proxy.before(f"DELETE /api/v1/namespaces/{scene.namespace}", lambda: scene.secret("late"))
+
+    _, result = ansible.results([previews.scan(ended_ids=["1"]), delete_task()])
+
+    assert previews.standing() == set()
+    assert [row.get("reason") for row in result["deleted"] if row["name"] == "late"] == ["cascade"]
+
+
 def test_controllers_do_not_end_idleness_and_a_job_at_work_does(previews, ansible):
     restless, working, deployed = previews.new("restless"), previews.new("working"), previews.new("deployed")
     pod = running_app(restless)

@@ -43,11 +43,19 @@ class Dependents:
         """Take note of a change, which may be a new dependent. Return the object's entry, if it is kept here."""
         if obj.uid not in self._store.by_uid:
             self.remaining.pop(obj.uid, None)
-        elif obj.owners and obj.uid not in self._causes:
-            for cause in filter(None, (self._causes.get(owner.uid) for owner in obj.owners)):
+        elif self.has_owners(obj) and obj.uid not in self._causes:
+            causes = [self._causes.get(owner.uid) for owner in obj.owners]
+            for cause in filter(None, (*causes, self._container_of(obj))):
                 self._add(obj, cause, is_new=True)
                 self.note(cause, obj)
         return self.by_uid.get(obj.uid)
+
+    def _container_of(self, newcomer: Obj) -> Entry | None:
+        """Return the entry of the object's Namespace, if that has been written to."""
+        entry = self._containers.get(newcomer.namespace)
+        deleted_at = entry.obj.deletion_due if entry and entry.obj else None
+        # A Namespace that is being deleted admits nothing, so what is younger lies in a new one of the same name.
+        return None if deleted_at is not None and newcomer.created > deleted_at else entry
 
     def has_owners(self, obj: Obj) -> bool:
         """Return whether the object can go along with another. Its Namespace counts, once that is being deleted."""

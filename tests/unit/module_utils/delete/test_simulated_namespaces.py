@@ -19,11 +19,15 @@ from tests.simulation.referee import ViolationError
 from tests.simulation.tenant_trials import PreviewTrial, TeardownTrial
 
 
-# The single seeds reach rare cases: a Namespace that is read after its write, and markers that come late.
+# The single seeds reach rare cases: a Namespace that is read after its write or made anew, and what comes late.
 @pytest.mark.parametrize(
     ("sort", "seeds", "seen"),
     [
-        (PreviewTrial, (*range(20), 54), ("namespaces deleted", "deploy", "redeploy", "recreate", "reopen")),
+        (
+            PreviewTrial,
+            (*range(20), 54, 91, 5161, 6678),
+            ("namespaces deleted", "deploy", "redeploy", "recreate", "reopen"),
+        ),
         (TeardownTrial, (*range(20), 63, 314, 485, 646), ("pipelines removed", "borrow", "take_over", "add_pipeline")),
     ],
 )
