@@ -52,6 +52,8 @@ class Ansible:
             "HOME": str(folder),
             "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
             "LC_ALL": "C.UTF-8",
+            # ansible-core 2.22 imports a name that cryptography has deprecated, and the warning would lead all output.
+            "PYTHONWARNINGS": "ignore:::ansible._internal._ssh._ssh_agent",
             "ANSIBLE_CONFIG": str(folder / "ansible.cfg"),
             "ANSIBLE_COLLECTIONS_PATH": str(self.collections),
             "ANSIBLE_REMOTE_TMP": str(folder / "tmp"),

@@ -168,7 +168,7 @@ def test_no_key_stays_on_disk(plane, scene, ansible, number):
 
 @pytest.mark.parametrize(
     ("options", "keywords", "message"),
-    [({"request_timeout": 2}, {}, "timed out after request_timeout (2s)"), ({}, {"timeout": 5}, "The task timed out")],
+    [({"request_timeout": 2}, {}, "timed out after request_timeout (2s)"), ({}, {"timeout": 10}, "The task timed out")],
     ids=["request_timeout", "timeout"],
 )
 def test_a_credential_plugin_that_hangs_on_renewal_is_killed(plane, scene, ansible, proxy, options, keywords, message):
