@@ -1,6 +1,7 @@
 """Says from the server's side whether a write was allowed, and whether a result is true."""
 
 from .api import is_finished, is_going, uid
+from .network import WINDOWS
 from .world import KEEP
 
 LISTS = ("deleted", "released", "absent", "terminating", "kept", "blocked", "errors")
@@ -38,8 +39,10 @@ def uses(user, obj):
 class Referee:
     """Violations are collected, since the collection would catch an exception."""
 
-    def __init__(self, world, plan, options, window, unlistable, *, in_batches):
-        self._world, self._api, self._options, self._window = world, world.api, options, window
+    def __init__(self, world, plan, options, window, unlistable, *, in_batches, lacks_watches=False):
+        """With `lacks_watches`, the run may open so few that only the pods are sure to get one."""
+        self._world, self._api, self._options = world, world.api, options
+        self._pod_window, self._window = window, (lambda: WINDOWS["forbidden"]) if lacks_watches else window
         self._unlistable, self._in_batches, self._written_at = unlistable, in_batches, {}
         groups = plan["groups"]
         self._group_of = {o["uid"]: g for g in groups for o in g["objects"] if o["action"] == "delete"}
@@ -55,10 +58,9 @@ class Referee:
 
     def _is_known(self, key):
         """Whether it has been so for longer than the window."""
-        return (
-            self._api.clock.now - self._world.since.get(key, self._api.created_at.get(key, float("-inf")))
-            > self._window()
-        )
+        since = self._world.since.get(key, self._api.created_at.get(key, float("-inf")))
+        window = self._pod_window if self._api.plurals.get(key) == "pods" else self._window
+        return self._api.clock.now - since > window()
 
     def _admit(self, obj):
         """Notes a write, checks what holds for every write, and returns the planned group."""

@@ -15,6 +15,7 @@ from .referee import Referee, require
 from .world import POLICIES, SCAN_OPTIONS, World
 
 _CALM_RUNS = 6
+_TOO_FEW_WATCHES = 4  # even for the kinds of one namespace
 
 
 class Trial(Deleting):
@@ -38,8 +39,8 @@ class Trial(Deleting):
             options["usage_checks"] = [*options["usage_checks"], "Certificate.cert-manager.io"]
             self.network.restarts.hides_readyz = self._restart_rng.random() < 0.25
             self.network.before_request = self._restarter()
-        # With so few, each namespace is a batch. With 4, what can name another namespace is not watched either.
-        self._watches = {3: 12, 8: 4}.get(seed % 10, view.MAX_WATCHES)
+        # With so few, each namespace is a batch.
+        self._watches = {3: 12, 8: _TOO_FEW_WATCHES}.get(seed % 10, view.MAX_WATCHES)
         self._in_batches = self._watches < view.MAX_WATCHES
         self._refusal_rng = random.Random(-seed) if seed % 4 == 2 else None
         self._scan_was_refused = self._refusal_rng and self._refusal_rng.random() < 0.5
@@ -127,7 +128,8 @@ class Trial(Deleting):
 
     def _referee(self, options):
         network = self.network
-        return Referee(self.world, self.plan, options, network.window, network.unlistable, in_batches=self._in_batches)
+        limits = {"in_batches": self._in_batches, "lacks_watches": self._watches == _TOO_FEW_WATCHES}
+        return Referee(self.world, self.plan, options, network.window, network.unlistable, **limits)
 
     def _on_write(self, referee, obj, is_removal):
         super()._on_write(referee, obj, is_removal)

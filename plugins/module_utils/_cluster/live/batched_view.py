@@ -14,7 +14,7 @@ from ..._objects.store import UnlistedKind
 from ..._objects.types import EVERYWHERE
 from ..snapshot.fetching import Listing
 from .feed import Feed, Mode, list_window
-from .view import Awaited, LiveView
+from .view import Awaited, LiveView, first_to_watch
 
 # Of the watches, half are for what all batches need, a quarter for one batch, and the rest for those that run out.
 _FOR_ALL, _FOR_A_BATCH = 0.5, 0.25
@@ -36,7 +36,7 @@ class BatchedView(LiveView):
         crossing = [key for key in own if self._loader.crosses_namespaces(key.kind, self.store)]
         if len(shared) + len(crossing) <= watches * _FOR_ALL:
             shared, crossing = shared + crossing, []
-        watched, is_shared = shared[: int(watches * _FOR_ALL)], set(shared)
+        watched, is_shared = first_to_watch(shared, int(watches * _FOR_ALL)), set(shared)
         self._shared = self._followed = [self._feeds[key] for key in shared]
         self._crossing = [self._feeds[key] for key in crossing]
         self._first_look = self._crossing_round = self._list_seconds  # how long those lists took
@@ -48,7 +48,8 @@ class BatchedView(LiveView):
         self.batch, self._batch_size, self._spare = (), watches * _FOR_A_BATCH, watches - len(watched)
         self._running_out: list[float] = []  # when the watches of earlier batches end
         self._is_held = False
-        return {*watched, *(feed.scope.key for feeds in self._own.values() for feed in feeds[: self._spare])}
+        in_turn = (first_to_watch((feed.scope.key for feed in feeds), self._spare) for feeds in self._own.values())
+        return set(watched).union(*in_turn)
 
     def begin_batch(self, namespaces: Iterable[str]) -> None:
         """Follow as many of these namespaces as fit, from the first on, in place of the last batch."""

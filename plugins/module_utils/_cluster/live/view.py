@@ -28,6 +28,11 @@ _FUTILE_ROUNDS = 5
 Awaited = Callable[[], Iterable[UnlistedKind]]  # gives the kinds and namespaces in which a change is expected
 
 
+def first_to_watch(keys: Iterable[UnlistedKind], watches: int) -> list[UnlistedKind]:
+    """Return the feeds that get one of so many watches. Pods come first, since most new uses are theirs."""
+    return sorted(keys, key=lambda key: key.kind != POD)[:watches]
+
+
 class LiveView:
     """Holds the feeds, and lists those that are broken or not watched."""
 
@@ -65,7 +70,7 @@ class LiveView:
 
     def _share_out(self, watches: int) -> set[UnlistedKind]:
         """Return the feeds that get one of so many watches."""
-        return set(sorted(self._feeds, key=lambda key: key.kind != POD)[:watches])
+        return set(first_to_watch(self._feeds, watches))
 
     def tick(self) -> float:
         """Bring the store's time up to date. Returns the loop's."""
