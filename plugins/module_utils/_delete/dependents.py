@@ -29,15 +29,16 @@ class Dependents:
         self.by_uid: dict[str | None, Entry] = {}  # of the objects that the plan has no delete for
         self.remaining: dict[str | None, Entry] = {}  # those and the planned ones beneath a write, until they go
         self._containers: dict[str, Entry] = {}  # the Namespaces that have been written to, by name
+        self._latecomers: set[str | None] = set()  # UIDs of what was first seen in one of those after the write
         self._causes: dict[str | None, Entry] = {}  # the entry written to, by its UID and by those beneath it
 
     def note(self, cause: Entry, top: Obj) -> None:
         """Follow all that `top` owns, because of a write to `cause`."""
         self._causes[top.uid] = cause
-        if top.traits.contains_others:
-            self._containers[top.name] = cause
         for obj in self._store.descendants(top):
             self._add(obj, cause)
+        if top.traits.contains_others:
+            self._containers[top.name] = cause
 
     def observe(self, obj: Obj) -> Entry | None:
         """Take note of a change, which may be a new dependent. Return the object's entry, if it is kept here."""
@@ -45,17 +46,10 @@ class Dependents:
             self.remaining.pop(obj.uid, None)
         elif self.has_owners(obj) and obj.uid not in self._causes:
             causes = [self._causes.get(owner.uid) for owner in obj.owners]
-            for cause in filter(None, (*causes, self._container_of(obj))):
+            for cause in filter(None, (*causes, self._containers.get(obj.namespace))):
                 self._add(obj, cause, is_new=True)
                 self.note(cause, obj)
         return self.by_uid.get(obj.uid)
-
-    def _container_of(self, newcomer: Obj) -> Entry | None:
-        """Return the entry of the object's Namespace, if that has been written to."""
-        entry = self._containers.get(newcomer.namespace)
-        deleted_at = entry.obj.deletion_due if entry and entry.obj else None
-        # A Namespace that is being deleted admits nothing, so what is younger lies in a new one of the same name.
-        return None if deleted_at is not None and newcomer.created > deleted_at else entry
 
     def has_owners(self, obj: Obj) -> bool:
         """Return whether the object can go along with another. Its Namespace counts, once that is being deleted."""
@@ -72,6 +66,8 @@ class Dependents:
             planned = PlannedObject(obj.ref, obj.api_version, obj.uid, "cascade")
             entry = self.by_uid[obj.uid] = Entry(planned, cause.group, State.UNTOUCHED, obj=obj)
             entry.outlived_by_owners = obj.being_deleted and not is_new
+            if obj.namespace in self._containers:
+                self._latecomers.add(obj.uid)
         if entry:
             entry.untouched = entry.untouched or obj
             self.remaining[obj.uid] = entry
@@ -116,8 +112,18 @@ class Dependents:
                 return owner
             else:
                 is_held = is_held or self._holds_back(reference, obj, is_going=is_going)
-        container = self._containers.get(obj.namespace)
+        container = self._container_of(obj, is_going=is_going)
         return (None if is_held else cause) or (causes.get(container) if container else None)
+
+    def _container_of(self, obj: Obj, *, is_going: bool) -> Entry | None:
+        """Return the entry of the object's Namespace, unless the object may lie in a new one of the same name."""
+        container = self._containers.get(obj.namespace)
+        if not container or obj.uid not in self._latecomers:
+            return container
+        if not container.obj or (deleted_at := container.obj.deletion_due) is None:
+            return None
+        # A Namespace that is being deleted admits nothing. Within that very second, only the object's going tells.
+        return container if obj.created < deleted_at or (obj.created == deleted_at and is_going) else None
 
     def _holds_back(self, owner: Owner, obj: Obj, *, is_going: bool) -> bool:
         # That the object is going shows that an owner which cannot be seen did not hold it.

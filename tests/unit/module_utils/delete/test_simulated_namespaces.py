@@ -25,7 +25,7 @@ from tests.simulation.tenant_trials import PreviewTrial, TeardownTrial
     [
         (
             PreviewTrial,
-            (*range(20), 54, 91, 5161, 6678),
+            (*range(20), 54, 91, 1281, 5161, 6678),
             ("namespaces deleted", "deploy", "redeploy", "recreate", "reopen"),
         ),
         (TeardownTrial, (*range(20), 63, 314, 485, 646), ("pipelines removed", "borrow", "take_over", "add_pipeline")),
