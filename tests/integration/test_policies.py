@@ -176,14 +176,20 @@ def make_released_scene(api):
     return scene
 
 
-def test_a_plan_that_the_first_release_wrote_applies_and_renders(plane, ansible):
-    """dd9cb55 wrote the file for this scene. Never regenerate it: only its identities and its time are renewed."""
-    scene = make_released_scene(plane.api)
-    plan = json.loads(Path(__file__).with_name("plan_of_0_1_0.json").read_text())
+def stored_plan(release, scene):
+    """Never regenerate these files: only their identities and their time are renewed."""
+    plan = json.loads(Path(__file__).with_name(f"plan_of_{release}.json").read_text())
     plan["scanned_at"] = ago(0)
-    plan["cluster"]["uid"] = plane.api.get("Namespace", None, "kube-system")["metadata"]["uid"]
+    plan["cluster"]["uid"] = scene.api.get("Namespace", None, "kube-system")["metadata"]["uid"]
     for obj in (obj for group in plan["groups"] for obj in group["objects"]):
         obj["uid"] = scene.get(obj["kind"], obj["name"])["metadata"]["uid"]
+    return plan
+
+
+def test_a_plan_that_the_first_release_wrote_applies_and_renders(plane, ansible):
+    """dd9cb55 wrote the file for this scene."""
+    scene = make_released_scene(plane.api)
+    plan = stored_plan("0_1_0", scene)
     scene.patch("Pod", "marked", {"metadata": {"labels": {"kubesweep/keep": "true"}}})
 
     run = ansible.playbook("apply", plan_file=ansible.write_json(plan), preset="dstack", report_dir="out")
@@ -194,7 +200,7 @@ def test_a_plan_that_the_first_release_wrote_applies_and_renders(plane, ansible)
 
 
 def test_a_plan_that_the_second_release_wrote_applies_with_its_notices(plane, ansible):
-    """275ed83 wrote the file and the notices for this scene. Only identities and times are renewed."""
+    """275ed83 wrote the file and the notices for this scene."""
     scene = Scene(plane.api, "released-2")
     scene.spark_application("done")
     live = scene.spark_application("live", "Running")
@@ -204,11 +210,8 @@ def test_a_plan_that_the_second_release_wrote_applies_with_its_notices(plane, an
     scene.pod("stuck-x", "Pending", labels=labels, **owned_by(scene.job("stuck", labels=labels)))
     scene.volume_claim("data", **owned_by(scene.job("trainer")))
     scene.finish_job("trainer")
-    plan = json.loads(Path(__file__).with_name("plan_of_0_2_0.json").read_text())
-    plan["scanned_at"] = ago(0)
-    plan["cluster"]["uid"] = plane.api.get("Namespace", None, "kube-system")["metadata"]["uid"]
+    plan = stored_plan("0_2_0", scene)
     for group, obj in ((each, obj) for each in plan["groups"] for obj in each["objects"]):
-        obj["uid"] = scene.get(obj["kind"], obj["name"])["metadata"]["uid"]
         if group["reason"] in ("unused", "stuck") and obj["name"] != "tmp-objected":
             notice = f"due={ago(2)} rule={group['reason']} announced={ago(5)} uid={obj['uid']}"
             scene.patch(obj["kind"], obj["name"], {"metadata": {"annotations": {"kubesweep/notice": notice}}})
@@ -220,5 +223,32 @@ def test_a_plan_that_the_second_release_wrote_applies_with_its_notices(plane, an
     assert scene.names("Pod", "Job", "Secret", "Service", "ConfigMap", "PersistentVolumeClaim") == {
         *(*live, "Secret/tmp-objected", "Secret/tmp-used"),
         *("Job/trainer", "PersistentVolumeClaim/data"),  # That plan would have taken the volume along.
+    }
+    assert len(list((ansible.folder / "out").glob("localhost.*"))) == 5
+
+
+def make_third_scene(api):
+    scene = Scene(api, "released-3", labels={"team": "ml"})
+    for name, phase in (("done", "Succeeded"), ("marked", "Succeeded"), ("live", "Running")):
+        scene.dstack_job(name, phase)
+    for name in ("trainer", "tuner"):
+        scene.secret(f"{name}-token", **owned_by(scene.job(name)))
+        scene.finish_job(name)
+    scene.volume_claim("data", **owned_by(scene.get("Job", "trainer")))
+    return scene
+
+
+def test_a_plan_that_the_third_release_wrote_applies_and_renders(plane, ansible):
+    """0.3.0 wrote the file for this scene."""
+    scene = make_third_scene(plane.api)
+    plan = stored_plan("0_3_0", scene)
+    scene.patch("Pod", "marked", {"metadata": {"labels": {"kubesweep/keep": "true"}}})
+
+    run = ansible.playbook("apply", plan_file=ansible.write_json(plan), report_dir="out")
+
+    assert (plan["format"], run.status) == (3, 0), run.output
+    assert scene.names("Pod", "Job", "Secret", "Service", "PersistentVolumeClaim") == {
+        *dstack_objects("marked", "live"),
+        *("Job/trainer", "Secret/trainer-token", "PersistentVolumeClaim/data"),
     }
     assert len(list((ansible.folder / "out").glob("localhost.*"))) == 5
