@@ -171,7 +171,8 @@ class Referee:
         """It came too late for the window, or it also needed the loss of an owner that someone else removed."""
         api = self._api
         last_look = min(ended, api.removed_at.get(gone, ended))
-        if self._in_batches:  # The view may have left the namespace since it deleted the owner.
+        # After the owner's delete a batch may move on, and without watches only what is awaited is listed.
+        if self._in_batches or self._window() > WINDOWS["flowing"]:
             last_look = min(last_look, self._first_write_above(gone))
         is_new = last_look - api.created_at.get(gone, float("-inf")) <= self._window()
         owners = api.owners[gone]

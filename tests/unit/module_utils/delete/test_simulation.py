@@ -15,7 +15,7 @@ from plugins.module_utils._objects.store import Store
 from tests.simulation.referee import ViolationError
 from tests.simulation.trial import Trial
 
-SEEDS = (*range(200), 698, 4008, 13371)  # The single seeds reach rare cases.
+SEEDS = (*range(200), 698, 4008, 13371, 18332, 25805)  # The single seeds reach rare cases.
 
 
 def test_the_invariants_hold():
