@@ -40,7 +40,8 @@ def test_a_running_job_goes_in_order_and_leaves_no_pod(plane, scene, ansible):
     assert scene.names() == set()
     writes = accepted_writes(plane, scene)
     steps = [(event["verb"], event["objectRef"]["resource"]) for event in writes]
-    assert steps == [("delete", "pods")] * 3 + [("patch", "jobs"), ("delete", "jobs"), ("delete", "secrets")]
+    assert steps[:5] == [("delete", "pods")] * 3 + [("patch", "jobs"), ("delete", "jobs")]
+    assert steps[5:] in ([("delete", "secrets")], []), "garbage collection may be quicker to the Secret"
     assert writes[3]["requestObject"]["spec"] == {"suspend": True}
     assert writes[4]["requestObject"]["propagationPolicy"] == "Background"
 
